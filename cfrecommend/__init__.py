@@ -1,0 +1,1 @@
+"""Product recommendations for a Django shop, from its own customers' behaviour."""

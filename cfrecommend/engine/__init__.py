@@ -1,0 +1,1 @@
+"""The arithmetic of recommending: arrays in, arrays out, with no Django."""
