@@ -1,0 +1,1 @@
+"""A small, complete shop that shows how to integrate cfrecommend."""

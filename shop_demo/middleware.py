@@ -1,0 +1,19 @@
+"""A strict content security policy: no inline script or style, and nothing from other hosts."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+
+View = Callable[[HttpRequest], HttpResponse]
+
+
+def content_security_policy(get_response: View) -> View:
+    # Django has its own middleware for this from 6.0, but the demo also runs on 5.2.
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
