@@ -1,0 +1,96 @@
+"""A row: one product's or shopper's named lists, packed into bytes for one database column.
+
+The bytes are a checksum, the length of each list, and the lists' entries, all little-endian.
+"""
+
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Self
+
+import numpy as np
+
+from cfrecommend.engine.events import Array
+
+LINK = np.dtype([("item", "<i4"), ("score", "<f4")])
+BRIEF = np.dtype([("item", "<i4"), ("score", "<f2")])
+PAIR = np.dtype([("item", "<i4"), ("score", "<f4"), ("together", "<i4")])
+# The row's product and `others` (padded with 0) lead to `item`.
+RULE = np.dtype([("item", "<i4"), ("others", "<i4", 3), ("count", "<i4"), ("confidence", "<f4"), ("lift", "<f4")])
+
+LISTS = {
+    "also_bought": PAIR,  # pairs that may be claimed as bought together
+    "also_viewed": BRIEF,
+    "similar": BRIEF,  # by category and text
+    "rules": RULE,
+    "related": BRIEF,  # wanted by the same shoppers, at any time
+    "next": BRIEF,  # wanted at about the same time, or soon after
+    "ease": BRIEF,
+    "item_based": LINK,
+    "similar_shoppers": LINK,  # in a shopper's row; its items are shoppers
+    "user_based": LINK,  # in a shopper's row; what those shoppers liked
+}
+_LENGTHS = struct.Struct(f"<{len(LISTS)}H")
+# Seeding the checksum with the layout makes a row of another layout unreadable, where it would be misread.
+_SEED = zlib.crc32(repr([(name, dtype.descr) for name, dtype in LISTS.items()]).encode())
+_SIZES = [dtype.itemsize for dtype in LISTS.values()]
+
+Row = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Lists:
+    """One list for each of several rows: row r's is entries[starts[r] : starts[r + 1]], best first."""
+
+    starts: Array
+    entries: Array
+
+    @classmethod
+    def of(cls, name: str, starts: Array, **columns: Array) -> Self:
+        entries = np.zeros(starts[-1], LISTS[name])
+        for column, values in columns.items():
+            entries[column] = values
+        return cls(starts, entries)
+
+    def __getitem__(self, row: int) -> Array:
+        return self.entries[self.starts[row] : self.starts[row + 1]]
+
+
+def pack(row: Mapping[str, Array]) -> bytes:
+    """One row. Lists that are left out are empty."""
+    return next(pack_all({name: Lists(np.array([0, len(entries)]), entries) for name, entries in row.items()}, 1))
+
+
+def pack_all(lists: Mapping[str, Lists], count: int) -> Iterator[bytes]:
+    """That many rows at once."""
+    lengths = np.zeros((count, len(LISTS)), "<u2")
+    pieces = []
+    for at, (name, dtype) in enumerate(LISTS.items()):
+        if name in lists:
+            lengths[:, at] = np.diff(lists[name].starts)
+            data = lists[name].entries.astype(dtype, copy=False).tobytes()
+            pieces.append((data, (lists[name].starts * dtype.itemsize).tolist()))
+    for row in range(count):
+        body = b"".join([lengths[row].tobytes(), *[data[starts[row] : starts[row + 1]] for data, starts in pieces]])
+        yield _checksum(body) + body
+
+
+def split(data: bytes) -> dict[str, bytes]:
+    """Each list's entries, still as bytes. Raises ValueError if the row is damaged."""
+    body = bytes(data[4:])
+    if len(body) < _LENGTHS.size or data[:4] != _checksum(body):
+        raise ValueError("This row is damaged, or was written by another version. Rebuild to replace it.")
+    sizes = [length * size for length, size in zip(_LENGTHS.unpack_from(body), _SIZES, strict=True)]
+    bounds = pairwise(accumulate(sizes, initial=_LENGTHS.size))
+    return {name: body[start:end] for name, (start, end) in zip(LISTS, bounds, strict=True)}
+
+
+def unpack(data: bytes) -> Row:
+    """Every list, as a read-only structured array. Raises ValueError if the row is damaged."""
+    return {name: np.frombuffer(entries, LISTS[name]) for name, entries in split(data).items()}
+
+
+def _checksum(body: bytes) -> bytes:
+    return zlib.crc32(body, _SEED).to_bytes(4, "little")
