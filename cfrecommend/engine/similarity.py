@@ -1,0 +1,166 @@
+"""The nearest rows of a sparse matrix, by any of the classic measures. docs/methods.md has the formulas."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cfrecommend.engine import kernel
+from cfrecommend.engine.compiling import THREADS, in_threads
+from cfrecommend.engine.events import Array
+
+ON_SHARED = {"shared_cosine": kernel.SHARED_COSINE, "pearson": kernel.PEARSON, "euclidean": kernel.EUCLIDEAN}
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Arrays of shape (rows, k): best first, ties by id, with scores above 0, and then padded with zeros."""
+
+    ids: Array
+    scores: Array
+    shared: Array  # how many entries the two have in common
+
+    def to_matrix(self, width: int) -> csr_array:
+        """The scores as a (rows, width) matrix, each row still best first."""
+        found = self.scores > 0
+        starts = np.concatenate([[0], np.cumsum(found.sum(axis=1))]).astype(np.int32)
+        return csr_array((self.scores[found], self.ids[found], starts), shape=(len(found), width))
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """A matrix made ready once, to be asked for the neighbours of one block of rows after another."""
+
+    matrix: csr_array
+    transposed: csr_array
+    scale: Array | None
+    measure: str
+
+    @classmethod
+    def of(cls, matrix: csr_array, measure: str = "cosine", max_column: int | None = None) -> Self:
+        """matrix is (rows, features), without duplicates; an entry that is not stored is unknown.
+
+        Only the last max_column rows with a feature can be found through it, so that no feature makes the work quadratic.
+        """
+        if measure == "cooccurrence":
+            matrix = csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+        elif measure != "cosine" and measure not in ON_SHARED:
+            raise ValueError(f"Unknown measure: {measure!r}.")
+        transposed = matrix.T.tocsr()
+        if max_column is not None:
+            transposed = last_of_rows(transposed, max_column)
+        return cls(matrix, transposed, None if measure in ON_SHARED else inverse_norms(matrix), measure)
+
+    def nearest(
+        self, k: int, rows: Array | None = None, *, threshold: float = 0, min_overlap: int = 1, shrinkage: float = 0
+    ) -> Neighbours:
+        """The k most similar other rows, for each of rows (by default, all)."""
+        return strongest(
+            self.matrix,
+            self.transposed,
+            k,
+            rows=rows,
+            row_scale=self.scale,
+            column_scale=self.scale,
+            threshold=threshold,
+            min_overlap=min_overlap,
+            shrinkage=shrinkage,
+            on_shared=ON_SHARED.get(self.measure),
+        )
+
+
+def strongest(
+    left: csr_array,
+    right: csr_array,
+    k: int,
+    *,
+    rows: Array | None = None,
+    row_scale: Array | None = None,
+    column_scale: Array | None = None,
+    threshold: float = 0,
+    min_overlap: int = 1,
+    shrinkage: float = 0,
+    skip_self: bool = True,
+    on_shared: int | None = None,
+) -> Neighbours:
+    """The k highest positive scores in each of these rows of left @ right, which is never held whole.
+
+    With n terms in the sum, score[i, j] = (left @ right)[i, j] * row_scale[i] * column_scale[j] * n / (n + shrinkage).
+    It counts if n >= min_overlap, the score >= threshold and, with skip_self, i != j.
+    """
+    height, width = left.shape[0], right.shape[1]
+    rows = np.arange(height) if rows is None else np.asarray(rows, np.int64)
+    scales = _scale(row_scale, height), _scale(column_scale, width)
+    # Compiled code checks no bounds.
+    if left.shape[1] != right.shape[0] or k < 1 or (len(rows) and not 0 <= rows.min() <= rows.max() < height):
+        raise ValueError("The matrices must fit each other, rows must be in the left one, and k must be at least 1.")
+    left_values, values = left.data.astype(np.float32, copy=False), right.data.astype(np.float32, copy=False)
+    are_sets = on_shared is None and _all_ones(values) and _all_ones(left_values)
+    lefts, rights = (*unsigned(left), left_values), unsigned(right)
+    # Rounding must not put a perfect match under a threshold of 1.
+    floor = max(np.float32(threshold * (1 - 1e-6)), np.finfo(np.float32).tiny)
+    limits = floor, np.float32(min_overlap), np.float32(shrinkage), skip_self, on_shared or 0
+    shape = len(rows), k
+    found = Neighbours(np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, np.int32))
+
+    def fill(part: slice) -> None:
+        keys = np.empty(6 * k + 64, np.int64)
+        sums, touched = np.zeros(2 * width, np.float32), np.empty(width + 1, np.uint32)
+        kernel.best_of_rows(
+            rows[part],
+            lefts,
+            rights,
+            None if are_sets else values,
+            None if on_shared is None else np.zeros((width, 5)),
+            scales,
+            limits,
+            (sums, touched, keys, np.empty(len(keys), np.float32), keys.view(np.float32)),
+            (found.ids[part], found.scores[part], found.shared[part]),
+        )
+
+    in_threads(fill, even_parts(np.diff(left.indptr)[rows]))
+    return found
+
+
+def even_parts(costs: Array) -> list[slice]:
+    """Consecutive slices of about equal cost, several for each thread, so that no thread is left waiting."""
+    total = np.cumsum(costs)
+    if not len(total):
+        return []
+    count = min(8 * THREADS, int(total[-1]) // 1000 + 1)
+    edges = np.unique([0, *np.searchsorted(total, total[-1] * np.arange(1, count) / count), len(total)])
+    return list(map(slice, edges[:-1], edges[1:]))
+
+
+def unsigned(matrix: csr_array) -> tuple[Array, Array]:
+    """Where each row starts and the column of each entry, as compiled code takes them."""
+    starts, columns = matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False)
+    return starts.view(np.uint32), columns.view(np.uint32)
+
+
+def inverse_norms(matrix: csr_array) -> Array:
+    """1 / the length of each row, and 0 for an empty one."""
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    squares = np.zeros(matrix.shape[0])
+    squares[filled] = np.add.reduceat(np.square(matrix.data, dtype=np.float32), matrix.indptr[filled])
+    return np.divide(1, np.sqrt(squares), out=squares, where=squares > 0).astype(np.float32)
+
+
+def last_of_rows(matrix: csr_array, most: int) -> csr_array:
+    """The matrix with only the last few entries of each row."""
+    lengths = np.diff(matrix.indptr)
+    if lengths.max(initial=0) <= most:
+        return matrix
+    lengths = np.minimum(lengths, most)
+    starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    kept = np.arange(starts[-1], dtype=np.int32) + np.repeat(matrix.indptr[1:] - starts[1:], lengths)
+    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
+def _scale(scale: Array | None, size: int) -> Array:
+    return np.broadcast_to(1 if scale is None else scale, size).astype(np.float32)
+
+
+def _all_ones(values: Array) -> bool:
+    return bool(values.min(initial=1) == 1 == values.max(initial=1))
