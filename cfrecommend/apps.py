@@ -1,0 +1,15 @@
+"""The Django app."""
+
+from importlib import import_module
+
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class CfrecommendConfig(AppConfig):
+    name = "cfrecommend"
+    verbose_name = _("Recommendations")
+    default_auto_field = "django.db.models.AutoField"
+
+    def ready(self) -> None:
+        import_module("cfrecommend.checks")

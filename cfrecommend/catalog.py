@@ -1,0 +1,131 @@
+"""The shop's products. No other module touches the product model."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django.apps import apps
+from django.core.exceptions import ValidationError
+from django.db.models import CharField, Model, Q, QuerySet
+from django.http import HttpRequest
+from django.utils.module_loading import import_string
+
+from cfrecommend import limits
+from cfrecommend.conf import conf
+
+KEYS_PER_QUERY = 900  # Django does not split `__in` at SQLite's limit on variables
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a build knows of a product besides its events."""
+
+    key: str
+    parent: str | None
+    category: str | None
+    price: float | None
+    text: str
+
+
+def model() -> type[Model]:
+    return apps.get_model(conf().PRODUCT_MODEL)
+
+
+def everything() -> QuerySet[Any]:
+    """All products, available or not."""
+    return model()._base_manager.order_by()
+
+
+def available(request: HttpRequest | None = None) -> QuerySet[Any]:
+    """The products that may be shown now."""
+    rule, products = conf().AVAILABLE, model()._default_manager.order_by()
+    if isinstance(rule, str):
+        products = import_string(rule)(products, request)
+        return products
+    return products.filter(**rule)
+
+
+def key_of(product: object) -> str:
+    """The key of a product, or of its primary key in any spelling; ValueError if it cannot be one."""
+    product_model = model()
+    if isinstance(product, Model):
+        if not isinstance(product, product_model._meta.concrete_model or product_model):
+            raise ValueError(f"Expected a {product_model._meta.label}, not a {product._meta.label}.")
+        product = product.pk
+    try:
+        key = str(product_model._meta.pk.to_python(product))
+    except (ValidationError, OverflowError):
+        key = ""
+    if product is None or not 0 < len(key) <= limits.KEY_LENGTH or "\0" in key:
+        raise ValueError(f"{str(product)[:50]!r} cannot be the key of a product.")
+    return key
+
+
+def in_category(category: object) -> Q:
+    """A filter for one category or several, each an instance or a value of `CATEGORY_FIELD`."""
+    if not (field := conf().CATEGORY_FIELD):
+        raise ValueError('Categories need CFRECOMMEND["CATEGORY_FIELD"].')
+    several = isinstance(category, list | tuple | set | QuerySet)
+    return Q(**{f"{field}__in" if several else field: category})
+
+
+def matching(products: QuerySet[Any], field: str, values: Collection[Any]) -> Iterator[Any]:
+    """The rows of `products` whose `field` is one of any number of values."""
+    wanted = list(values)
+    for start in range(0, len(wanted), KEYS_PER_QUERY):
+        yield from products.filter(**{f"{field}__in": wanted[start : start + KEYS_PER_QUERY]})
+
+
+def fetch(keys: Collection[str], products: QuerySet[Any] | None = None) -> dict[str, Any]:
+    """Instances by key, from `products` or the whole catalogue. Those that are gone are left out."""
+    return {
+        str(product.pk): product for product in matching(everything() if products is None else products, "pk", keys)
+    }
+
+
+def keys(products: QuerySet[Any]) -> list[str]:
+    return [str(pk) for pk in products.values_list("pk", flat=True)]
+
+
+def parents(keys: Collection[str]) -> dict[str, str]:
+    """The parent of each of these products that is a variant."""
+    if not (field := conf().PARENT_FIELD):
+        return {}
+    rows = matching(everything().values_list("pk", field), "pk", keys)
+    return {str(pk): str(parent) for pk, parent in rows if parent is not None}
+
+
+def describe(keys: Collection[str] | None = None) -> list[Description]:
+    """These products or all, in one query. Of several categories or prices, the lowest stands for the product."""
+    wiring = conf()
+    named = [wiring.PARENT_FIELD, wiring.CATEGORY_FIELD, wiring.PRICE_FIELD]
+    columns = list(dict.fromkeys(["pk", *filter(None, named), *wiring.TEXT_FIELDS]))
+    products = everything().values(*columns).order_by("pk", *filter(None, named[1:]))
+    found: dict[Any, Description] = {}
+    for row in products.iterator() if keys is None else matching(products, "pk", keys):
+        if row["pk"] not in found:
+            parent, category, price = (row[field] if field else None for field in named)
+            found[row["pk"]] = Description(
+                key=str(row["pk"]),
+                parent=None if parent is None else str(parent),
+                category=None if category in (None, "") else str(category),
+                price=None if price is None else float(price),
+                text=" ".join(str(row[field]) for field in wiring.TEXT_FIELDS if row[field]),
+            )
+    return list(found.values())
+
+
+def search(text: str) -> QuerySet[Any]:
+    """Products whose key is `text`, or whose short text fields hold each of its words."""
+    names = [field.name for field in model()._meta.concrete_fields if isinstance(field, CharField)]
+    found = Q(*(_any(Q(**{f"{name}__icontains": word}) for name in names) for word in text.split()))
+    try:
+        return everything().filter(found | Q(pk=key_of(text.strip())))
+    except ValueError:
+        return everything().filter(found)
+
+
+def _any(filters: Iterable[Q]) -> Q:
+    return reduce(or_, filters, Q(pk__in=[]))

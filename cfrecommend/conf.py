@@ -1,0 +1,54 @@
+"""The `CFRECOMMEND` setting: how the app is wired to a shop. Tuning lives in the database."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any
+
+from django.apps import apps
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.signals import setting_changed
+from django.dispatch import receiver
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every key, with its default. Product fields may cross relations, as in `brand__name`."""
+
+    PRODUCT_MODEL: str
+    AVAILABLE: Mapping[str, Any] | str  # a filter, or the dotted path of f(queryset, request)
+
+    PARENT_FIELD: str | None = None
+    CATEGORY_FIELD: str | None = None
+    PRICE_FIELD: str | None = None
+    TEXT_FIELDS: Sequence[str] = ()
+    SHOPPER_FIELDS: Sequence[str] = ()  # profile attributes, on the user model
+
+    DATABASE: str = "default"  # the alias to which cfrecommend.routers.Router sends our tables
+
+
+KEYS = tuple(field.name for field in fields(Settings))
+REQUIRED = ("PRODUCT_MODEL", "AVAILABLE")
+
+
+def given() -> dict[str, Any]:
+    """The shop's keys, over the `cfrecommend_defaults` of any installed integration."""
+    values: dict[str, Any] = {}
+    for app in apps.get_app_configs():
+        values |= getattr(app, "cfrecommend_defaults", {})
+    return values | getattr(settings, "CFRECOMMEND", {})
+
+
+@cache
+def conf() -> Settings:
+    """The settings in force. Unknown keys are left to the system checks."""
+    values = given()
+    if missing := [key for key in REQUIRED if key not in values]:
+        raise ImproperlyConfigured(f"The CFRECOMMEND setting needs {' and '.join(missing)}.")
+    return Settings(**{key: values[key] for key in KEYS if key in values})
+
+
+@receiver(setting_changed)
+def _reset(**_: Any) -> None:
+    conf.cache_clear()

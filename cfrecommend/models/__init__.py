@@ -1,0 +1,28 @@
+"""The app's tables. None refers to a model of the shop's, so they can live in a database of their own."""
+
+from cfrecommend.models.builds import AssociationRule, Build, ItemSimilarity, Live, ShopperSimilarity
+from cfrecommend.models.events import Event, Forgotten, Item, Order, Shopper
+from cfrecommend.models.operations import Fault, Job
+from cfrecommend.models.results import Click, DailyTotal, Enrolment, Experiment
+from cfrecommend.models.steering import MerchandisingRule, Tuning
+
+__all__ = [
+    "AssociationRule",
+    "Build",
+    "Click",
+    "DailyTotal",
+    "Enrolment",
+    "Event",
+    "Experiment",
+    "Fault",
+    "Forgotten",
+    "Item",
+    "ItemSimilarity",
+    "Job",
+    "Live",
+    "MerchandisingRule",
+    "Order",
+    "Shopper",
+    "ShopperSimilarity",
+    "Tuning",
+]

@@ -1,0 +1,109 @@
+"""What shoppers did. Times are whole seconds since 1970 in UTC, so that an event is all numbers."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from cfrecommend.models.fields import LOOSE, KeyField
+
+
+class Item(models.Model):
+    """Our number for one of the shop's products."""
+
+    key = KeyField(_("key"), unique=True, db_column="shop_key")
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, verbose_name=_("parent"), **LOOSE)
+
+    class Meta:
+        verbose_name = _("product")
+        verbose_name_plural = _("products")
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Shopper(models.Model):
+    """Our number for a user, a guest, or someone known only from an import."""
+
+    key = KeyField(_("key"), unique=True, db_column="shop_key")
+    # A guest who signs in leaves this behind, so that a late payment webhook still finds them.
+    merged_into = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, **LOOSE | {"db_index": True})
+
+    class Meta:
+        verbose_name = _("shopper")
+        verbose_name_plural = _("shoppers")
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Order(models.Model):
+    """One of the shop's orders. Its lines are purchase events."""
+
+    key = KeyField(_("key"), unique=True, db_column="shop_key")
+    shopper = models.ForeignKey(Shopper, models.DO_NOTHING, null=True, blank=True, verbose_name=_("shopper"), **LOOSE)
+    time = models.BigIntegerField(_("time"))
+    revenue = models.FloatField(_("revenue"), default=0, db_default=0)  # net of refunds
+    refunded = models.BooleanField(_("refunded"), default=False, db_default=False)  # in whole
+    widget = models.CharField(_("credited widget"), max_length=20, blank=True, default="", db_default="")
+
+    class Meta:
+        verbose_name = _("order")
+        verbose_name_plural = _("orders")
+        indexes = [models.Index(fields=["shopper", "time"]), models.Index(fields=["widget", "time"])]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Event(models.Model):
+    """One thing that a shopper did with one product.
+
+    The last three kinds take something back. They stay as the record, and their effect is kept in `undone` on the
+    events that they undo, so a reader needs only the rows that match `COUNTS`.
+    """
+
+    class Kind(models.IntegerChoices):
+        VIEW = 1, _("view")
+        FAVOURITE = 2, _("favourite")
+        CART = 3, _("cart")
+        PURCHASE = 4, _("purchase")
+        REVIEW = 5, _("review")
+        SHARE = 6, _("share")
+        UNFAVOURITE = 7, _("unfavourite")
+        UNCART = 8, _("uncart")
+        RETURN = 9, _("return")
+
+    COUNTS = f"kind <= {Kind.SHARE} AND quantity > undone"
+    AMOUNT = f"CASE WHEN kind = {Kind.REVIEW} THEN COALESCE(rating, 0) ELSE quantity - undone END"
+
+    id = models.BigAutoField(primary_key=True)
+    shopper = models.ForeignKey(Shopper, models.DO_NOTHING, null=True, blank=True, verbose_name=_("shopper"), **LOOSE)
+    item = models.ForeignKey(Item, models.DO_NOTHING, verbose_name=_("product"), **LOOSE)
+    kind = models.SmallIntegerField(_("kind"), choices=Kind.choices)
+    time = models.BigIntegerField(_("time"))
+    order = models.ForeignKey(Order, models.DO_NOTHING, null=True, blank=True, verbose_name=_("order"), **LOOSE)
+    quantity = models.FloatField(_("quantity"), default=1, db_default=1)  # positive, for a return too
+    undone = models.FloatField(_("taken back"), default=0, db_default=0)
+    price = models.FloatField(_("unit price"), null=True, blank=True)
+    rating = models.FloatField(_("rating"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("event")
+        verbose_name_plural = _("events")
+        indexes = [
+            models.Index(fields=["shopper", "time"]),
+            models.Index(fields=["item", "kind"]),
+            models.Index(fields=["order"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} #{self.pk}"
+
+
+class Forgotten(models.Model):
+    """A hash of an erased shopper's key, which keeps imports from bringing back what they did before."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    time = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,0 +1,54 @@
+"""Background work, and what went wrong."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Job(models.Model):
+    """One piece of background work, with its progress and its outcome."""
+
+    class Kind(models.TextChoices):
+        REBUILD = "rebuild", _("rebuild")
+        REFRESH = "refresh", _("refresh")
+        REPLAY = "replay", _("replay")
+        TUNE = "tune", _("tune for me")
+
+    class State(models.TextChoices):
+        QUEUED = "queued", _("waiting")
+        RUNNING = "running", _("running")
+        DONE = "done", _("done")
+        FAILED = "failed", _("failed")
+
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind.choices)
+    arguments = models.JSONField(default=dict)
+    state = models.CharField(_("state"), max_length=10, choices=State.choices, default=State.QUEUED)
+    stage = models.CharField(_("stage"), max_length=100, blank=True)
+    progress = models.FloatField(_("progress"), default=0)
+    created = models.DateTimeField(_("created"), default=timezone.now)
+    heartbeat = models.DateTimeField(default=timezone.now)
+    error = models.TextField(_("error"), blank=True)
+    result = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name = _("job")
+        verbose_name_plural = _("jobs")
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} #{self.pk}"
+
+
+class Fault(models.Model):
+    """The latest of the faults that the app kept from the shop in one place, such as `track_order`."""
+
+    place = models.CharField(_("place"), max_length=50, unique=True)
+    error = models.CharField(_("error"), max_length=200)
+    count = models.BigIntegerField(_("count"), default=0)
+    time = models.DateTimeField(_("time"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("fault")
+        verbose_name_plural = _("faults")
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.error}"

@@ -1,0 +1,34 @@
+"""What is live, and how every process learns that it changed."""
+
+from typing import Any
+from uuid import uuid4
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from cfrecommend.engine.params import Params
+from cfrecommend.models import Live
+from cfrecommend.store.dialect import alias
+
+changed = Signal()  # in this process alone; the others poll the version
+
+
+def current() -> Live:
+    """The live row, or an unsaved one on a new install."""
+    return Live.objects.using(alias()).select_related("tuning").first() or Live()
+
+
+def params() -> Params:
+    """The live tuning's values."""
+    tuning = current().tuning
+    return tuning.params if tuning else Params()
+
+
+def announce(**pointers: Any) -> None:
+    """Raise the version, moving `build` or `tuning` with it if given."""
+    rows, values = Live.objects.using(alias()), {"version": uuid4().hex, **pointers}
+    if not rows.update(**values):
+        rows.bulk_create([Live()], ignore_conflicts=True)
+        rows.update(**values)
+    changed.send(Live)  # now for this transaction's own reads, and again for other threads
+    transaction.on_commit(lambda: changed.send(Live), using=alias())
