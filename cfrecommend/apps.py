@@ -13,3 +13,4 @@ class CfrecommendConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("cfrecommend.checks")
+        import_module("cfrecommend.store.live")

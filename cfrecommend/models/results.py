@@ -1,6 +1,8 @@
 """What the widgets achieve."""
 
-from django.db import models
+from hashlib import sha256
+
+from django.db import models, router
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.models.events import Item, Shopper
@@ -61,6 +63,15 @@ class Experiment(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def running(cls) -> "Experiment | None":
+        experiments = cls.objects.using(router.db_for_write(cls)).select_related("tuning")
+        return experiments.filter(started__isnull=False, ended=None).first()
+
+    def draw(self, shopper: str) -> bool:
+        """Whether a shopper who is not yet enrolled falls to the challenger."""
+        return sha256(f"{self.pk}:{shopper}".encode()).digest()[0] < 128
 
 
 class Enrolment(models.Model):

@@ -4,10 +4,11 @@ from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
-from django.dispatch import Signal
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import Signal, receiver
 
 from cfrecommend.engine.params import Params
-from cfrecommend.models import Live
+from cfrecommend.models import Experiment, Live, MerchandisingRule, Tuning
 from cfrecommend.store.dialect import alias
 
 changed = Signal()  # in this process alone; the others poll the version
@@ -32,3 +33,10 @@ def announce(**pointers: Any) -> None:
         rows.update(**values)
     changed.send(Live)  # now for this transaction's own reads, and again for other threads
     transaction.on_commit(lambda: changed.send(Live), using=alias())
+
+
+@receiver([post_save, post_delete], sender=MerchandisingRule)
+@receiver([post_save, post_delete], sender=Experiment)
+@receiver(post_save, sender=Tuning)
+def _steered(**_: Any) -> None:
+    announce()

@@ -1,0 +1,1 @@
+"""What the widgets achieve: impressions, clicks, credited orders and experiments."""

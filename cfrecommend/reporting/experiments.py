@@ -1,0 +1,107 @@
+"""Starts and stops experiments, enrols shoppers, and says which side sells more."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cfrecommend.models import Enrolment, Experiment
+from cfrecommend.reporting import sequential
+from cfrecommend.reporting.sequential import Interval, Sample
+from cfrecommend.store import dialect, live
+from cfrecommend.store.guard import guarded
+from cfrecommend.store.keys import shopper_ids
+
+ERROR_RATE = 0.05  # of naming a winner between equal sides, over the experiment's whole life
+MIN_BUYERS = 30  # on both sides together; with fewer, the intervals' normal approximation does not hold
+
+BUYERS = """
+    SELECT challenger, COUNT(*), SUM(spent), SUM(spent * spent) FROM (
+        SELECT e.challenger, SUM(o.revenue) AS spent
+        FROM cfrecommend_enrolment e JOIN cfrecommend_order o ON o.shopper_id = e.shopper_id
+        WHERE e.experiment_id = %s AND o.time >= e.time AND o.time <= %s AND NOT o.refunded
+        GROUP BY e.shopper_id, e.challenger
+    ) buyers GROUP BY challenger
+"""
+
+
+@dataclass(frozen=True)
+class Side:
+    shoppers: int
+    buyers: int
+    revenue: float
+    squares: float  # the sum of the squares of what each buyer spent
+
+
+@dataclass(frozen=True)
+class Measure:
+    live: Interval
+    challenger: Interval
+    difference: Interval  # the challenger's lead
+
+
+@dataclass(frozen=True)
+class Report:
+    live: Side
+    challenger: Side
+    conversion: Measure
+    revenue: Measure  # per shopper
+    verdict: Literal["live", "challenger", "mixed", "open"]
+
+
+def start(experiment: Experiment) -> None:
+    """ValueError if it has run already, or if another is running."""
+    with transaction.atomic(dialect.alias()):
+        live.announce()  # locks the live row, so that two starts take turns
+        experiment.refresh_from_db(dialect.alias())
+        if experiment.started:
+            raise ValueError(_("An experiment runs only once."))
+        if running := Experiment.running():
+            raise ValueError(_("Stop “%(name)s” first: one experiment runs at a time.") % {"name": running})
+        experiment.started = timezone.now()
+        experiment.save()
+
+
+def stop(experiment: Experiment) -> None:
+    if experiment.started and not experiment.ended:
+        experiment.ended = timezone.now()
+        experiment.save()
+
+
+def enrol(experiment: Experiment, shopper: str) -> None:
+    """Count a shopper in, from the first time that a widget under the experiment is asked for on their behalf."""
+    with guarded("enrol"):
+        Enrolment.objects.using(dialect.alias()).get_or_create(
+            experiment_id=experiment.pk,
+            shopper_id=shopper_ids([shopper])[shopper],
+            defaults={"challenger": experiment.draw(shopper), "time": int(time.time())},
+        )
+
+
+def report(experiment: Experiment) -> Report:
+    """Compare all that each side's shoppers ordered after they were enrolled, whether or not they clicked."""
+    enrolled = dict(Enrolment.objects.filter(experiment=experiment).values_list("challenger").annotate(Count("*")))
+    until = int((experiment.ended or timezone.now()).timestamp())
+    bought = {bool(side): figures for side, *figures in dialect.query(BUYERS, [experiment.pk, until])}
+    return compare(*(Side(enrolled.get(side, 0), *bought.get(side, (0, 0.0, 0.0))) for side in (False, True)))
+
+
+def compare(live: Side, challenger: Side) -> Report:
+    sides = live, challenger
+    conversion = _measure(*(Sample(side.shoppers, side.buyers, side.buyers) for side in sides))
+    revenue = _measure(*(Sample(side.shoppers, side.revenue, side.squares) for side in sides))
+    gaps = [conversion.difference, revenue.difference] if live.buyers + challenger.buyers >= MIN_BUYERS else []
+    ahead, behind = any(gap.low > 0 for gap in gaps), any(gap.high < 0 for gap in gaps)
+    if ahead:
+        return Report(*sides, conversion, revenue, "mixed" if behind else "challenger")
+    return Report(*sides, conversion, revenue, "live" if behind else "open")
+
+
+def _measure(live: Sample, challenger: Sample) -> Measure:
+    alpha = ERROR_RATE / 2  # either of two measures can name the winner
+    means = sequential.mean(live, alpha), sequential.mean(challenger, alpha)
+    return Measure(*means, sequential.difference(live, challenger, alpha))
