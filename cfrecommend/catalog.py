@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, cast
 
 from django.apps import apps
 from django.core.exceptions import ValidationError
@@ -71,6 +71,14 @@ def in_category(category: object) -> Q:
     return Q(**{f"{field}__in" if several else field: category})
 
 
+def among(products: object) -> Q:
+    """A filter for the products of another queryset, sliced or not."""
+    if not isinstance(products, QuerySet) or products.model._meta.concrete_model != model()._meta.concrete_model:
+        raise ValueError(f"among must be a queryset of {model()._meta.label}.")
+    chosen = products.values_list("pk", flat=True)
+    return Q(pk__in=list(chosen) if products.query.is_sliced else chosen)  # MySQL has no LIMIT in a subquery
+
+
 def matching(products: QuerySet[Any], field: str, values: Collection[Any]) -> Iterator[Any]:
     """The rows of `products` whose `field` is one of any number of values."""
     wanted = list(values)
@@ -87,6 +95,19 @@ def fetch(keys: Collection[str], products: QuerySet[Any] | None = None) -> dict[
 
 def keys(products: QuerySet[Any]) -> list[str]:
     return [str(pk) for pk in products.values_list("pk", flat=True)]
+
+
+def mains(products: QuerySet[Any]) -> list[str]:
+    """The keys of those that are not variants, highest first, as many as the furthest page of a list could need."""
+    if field := conf().PARENT_FIELD:
+        products = products.filter(**{f"{field}__isnull": True})
+    return keys(products.order_by("-pk")[: limits.LIST_OFFSET + limits.LIST_LENGTH + limits.EXCLUSIONS])
+
+
+def in_category_of(key: str) -> Q:
+    """A filter for the products that share a category with this one."""
+    field = conf().CATEGORY_FIELD
+    return in_category(everything().filter(pk=key).values(field)) if field else Q(pk__in=[])
 
 
 def parents(keys: Collection[str]) -> dict[str, str]:
@@ -119,12 +140,45 @@ def describe(keys: Collection[str] | None = None) -> list[Description]:
 
 def search(text: str) -> QuerySet[Any]:
     """Products whose key is `text`, or whose short text fields hold each of its words."""
-    names = [field.name for field in model()._meta.concrete_fields if isinstance(field, CharField)]
-    found = Q(*(_any(Q(**{f"{name}__icontains": word}) for name in names) for word in text.split()))
+    found = _holding(model(), text)
     try:
         return everything().filter(found | Q(pk=key_of(text.strip())))
     except ValueError:
         return everything().filter(found)
+
+
+def search_categories(text: str, limit: int) -> dict[str, str]:
+    """The names, by key, of some categories that hold the words of `text`."""
+    if related := _category_model():
+        found = related._default_manager.filter(_holding(related, text))[:limit]
+        return {str(category.pk): str(category) for category in found}
+    return {value: value for value in _category_values(Q(**{f"{conf().CATEGORY_FIELD}__icontains": text}))[:limit]}
+
+
+def category_names(keys: Collection[str]) -> dict[str, str]:
+    """Names by key. Categories that are gone are left out."""
+    if related := _category_model():
+        return {str(category.pk): str(category) for category in matching(related._base_manager.all(), "pk", keys)}
+    return {value: value for value in _category_values(in_category(list(keys)))}
+
+
+def _category_model() -> type[Model] | None:
+    """None where a category is a plain value."""
+    owner: Any = model()
+    for name in str(conf().CATEGORY_FIELD).split("__"):
+        owner = None if name == "pk" else owner._meta.get_field(name).related_model
+    return cast("type[Model] | None", owner)
+
+
+def _category_values(chosen: Q) -> list[str]:
+    field = str(conf().CATEGORY_FIELD)
+    values = everything().filter(chosen).order_by(field).values_list(field, flat=True).distinct()
+    return [str(value) for value in values if value not in (None, "")]
+
+
+def _holding(searched: type[Model], text: str) -> Q:
+    names = [field.name for field in searched._meta.concrete_fields if isinstance(field, CharField)]
+    return Q(*(_any(Q(**{f"{name}__icontains": word}) for name in names) for word in text.split()))
 
 
 def _any(filters: Iterable[Q]) -> Q:

@@ -144,6 +144,7 @@ class Migration(migrations.Migration):
                 ),
                 ("product", cfrecommend.models.fields.KeyField(blank=True, max_length=190, verbose_name="product")),
                 ("category", cfrecommend.models.fields.KeyField(blank=True, max_length=190, verbose_name="category")),
+                ("name", models.CharField(blank=True, editable=False, max_length=200, verbose_name="name")),
                 ("position", models.PositiveSmallIntegerField(default=1, verbose_name="position")),
                 ("strength", models.FloatField(default=2, verbose_name="strength")),
                 ("widgets", models.JSONField(blank=True, default=list, verbose_name="widgets")),
@@ -170,6 +171,19 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [models.UniqueConstraint(fields=("day", "widget"), name="cfrecommend_one_total_a_day")],
             },
+        ),
+        migrations.CreateModel(
+            name="Results",
+            fields=[],
+            options={
+                "verbose_name": "results",
+                "verbose_name_plural": "results",
+                "proxy": True,
+                "default_permissions": ("view",),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("cfrecommend.dailytotal",),
         ),
         migrations.CreateModel(
             name="Item",
@@ -235,6 +249,50 @@ class Migration(migrations.Migration):
                 "verbose_name": "association rule",
                 "verbose_name_plural": "association rules",
             },
+        ),
+        migrations.CreateModel(
+            name="Evidence",
+            fields=[],
+            options={
+                "verbose_name": "evidence",
+                "verbose_name_plural": "evidence",
+                "proxy": True,
+                "default_permissions": ("view",),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("cfrecommend.item",),
+        ),
+        migrations.CreateModel(
+            name="Live",
+            fields=[
+                ("id", models.SmallIntegerField(default=1, primary_key=True, serialize=False)),
+                ("version", models.CharField(default="", max_length=32)),
+                (
+                    "build",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="cfrecommend.build",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Dashboard",
+            fields=[],
+            options={
+                "verbose_name": "overview",
+                "verbose_name_plural": "overview",
+                "proxy": True,
+                "default_permissions": ("view",),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("cfrecommend.live",),
         ),
         migrations.CreateModel(
             name="Shopper",
@@ -482,38 +540,21 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "tuning",
-                "verbose_name_plural": "tunings",
+                "verbose_name_plural": "tuning",
                 "permissions": [("publish_tuning", "Can publish tuning")],
             },
         ),
-        migrations.CreateModel(
-            name="Live",
-            fields=[
-                ("id", models.SmallIntegerField(default=1, primary_key=True, serialize=False)),
-                ("version", models.CharField(default="", max_length=32)),
-                (
-                    "build",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="cfrecommend.build",
-                    ),
-                ),
-                (
-                    "tuning",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="cfrecommend.tuning",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="live",
+            name="tuning",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="cfrecommend.tuning",
+            ),
         ),
         migrations.AddField(
             model_name="experiment",

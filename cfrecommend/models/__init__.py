@@ -3,6 +3,7 @@
 from cfrecommend.models.builds import AssociationRule, Build, ItemSimilarity, Live, ShopperSimilarity
 from cfrecommend.models.events import Event, Forgotten, Item, Order, Shopper
 from cfrecommend.models.operations import Fault, Job
+from cfrecommend.models.pages import Dashboard, Evidence, Results
 from cfrecommend.models.results import Click, DailyTotal, Enrolment, Experiment
 from cfrecommend.models.steering import MerchandisingRule, Tuning
 
@@ -11,8 +12,10 @@ __all__ = [
     "Build",
     "Click",
     "DailyTotal",
+    "Dashboard",
     "Enrolment",
     "Event",
+    "Evidence",
     "Experiment",
     "Fault",
     "Forgotten",
@@ -22,6 +25,7 @@ __all__ = [
     "Live",
     "MerchandisingRule",
     "Order",
+    "Results",
     "Shopper",
     "ShopperSimilarity",
     "Tuning",

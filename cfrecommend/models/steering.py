@@ -10,7 +10,7 @@ from cfrecommend.models.fields import LOOSE, KeyField
 
 
 class Tuning(models.Model):
-    """One version of the tuning. It is a draft until published, and never changes afterwards."""
+    """One version of the tuning. It is a draft until published. Its values never change: an edit makes a new one."""
 
     values = models.JSONField(_("values"), default=dict, blank=True)  # those of engine.params.Params that are set
     note = models.CharField(_("note"), max_length=200, blank=True)
@@ -21,7 +21,7 @@ class Tuning(models.Model):
 
     class Meta:
         verbose_name = _("tuning")
-        verbose_name_plural = _("tunings")
+        verbose_name_plural = _("tuning")
         permissions = [("publish_tuning", "Can publish tuning")]
 
     def __str__(self) -> str:
@@ -44,6 +44,7 @@ class MerchandisingRule(models.Model):
     action = models.CharField(_("action"), max_length=5, choices=Action.choices)
     product = KeyField(_("product"), blank=True)
     category = KeyField(_("category"), blank=True)
+    name = models.CharField(_("name"), max_length=200, blank=True, editable=False)  # of either, for the history
     position = models.PositiveSmallIntegerField(_("position"), default=1)  # of a pin
     strength = models.FloatField(_("strength"), default=2)  # by which a boost multiplies the score
     widgets = models.JSONField(_("widgets"), default=list, blank=True)  # names
@@ -57,4 +58,4 @@ class MerchandisingRule(models.Model):
         verbose_name_plural = _("merchandising rules")
 
     def __str__(self) -> str:
-        return f"{self.get_action_display()} {self.product or self.category}"
+        return f"{self.get_action_display()} {self.name or self.product or self.category}"
