@@ -25,6 +25,11 @@ class Settings:
     TEXT_FIELDS: Sequence[str] = ()
     SHOPPER_FIELDS: Sequence[str] = ()  # profile attributes, on the user model
 
+    CONSENT: str | None = None  # the dotted path of f(request), which is true if the shopper may be tracked
+    CREDIT_DAYS: float = 7  # for how long a click on a widget can earn it an order
+    KEEP_VIEWS_DAYS: float | None = None  # after which pruning deletes a view; None keeps them all
+    ORDER_LINES: str | None = None  # the dotted path of f(), which returns the shop's order lines for the backfill
+
     DATABASE: str = "default"  # the alias to which cfrecommend.routers.Router sends our tables
 
 

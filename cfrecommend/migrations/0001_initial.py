@@ -385,6 +385,7 @@ class Migration(migrations.Migration):
                 ("undone", models.FloatField(db_default=0, default=0, verbose_name="taken back")),
                 ("price", models.FloatField(blank=True, null=True, verbose_name="unit price")),
                 ("rating", models.FloatField(blank=True, null=True, verbose_name="rating")),
+                ("undated", models.BooleanField(db_default=False, default=False, verbose_name="undated")),
                 (
                     "item",
                     models.ForeignKey(

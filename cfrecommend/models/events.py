@@ -85,6 +85,8 @@ class Event(models.Model):
     undone = models.FloatField(_("taken back"), default=0, db_default=0)
     price = models.FloatField(_("unit price"), null=True, blank=True)
     rating = models.FloatField(_("rating"), null=True, blank=True)
+    # Imported with no time, so `time` is that of the import and cannot tell whether a row is this event again.
+    undated = models.BooleanField(_("undated"), default=False, db_default=False)
 
     class Meta:
         verbose_name = _("event")

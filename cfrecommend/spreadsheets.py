@@ -1,0 +1,16 @@
+"""Keeps users' text from running as a formula when a CSV file of ours is opened in a spreadsheet."""
+
+
+def as_text(text: str) -> str:
+    """The cell to write for `text`. A leading apostrophe marks it as literal, where that is needed."""
+    return f"'{text}" if _fragile(text) else text
+
+
+def from_text(cell: str) -> str:
+    """The reverse of `as_text`. Space around an unmarked cell is taken to be a slip, and dropped."""
+    return cell[1:] if cell[:1] == "'" and _fragile(cell[1:]) else cell.strip()
+
+
+def _fragile(text: str) -> bool:
+    bare = text.lstrip("'")
+    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip()
