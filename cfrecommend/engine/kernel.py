@@ -80,12 +80,12 @@ def best_of_rows(
             overlaps[kept] = overlap
             kept += uint64((score >= floor) & (overlap >= min_overlap) & ((column != row) | (not skip_self)))
             if kept == len(keys):
-                kept, floor = _prune(keys, overlaps, int64(kept), k)
+                kept, floor = prune(keys, overlaps, int64(kept), k)
         if kept > k + k // 2:
-            kept, floor = _prune(keys, overlaps, int64(kept), k)
+            kept, floor = prune(keys, overlaps, int64(kept), k)
 
         for at in range(kept):
-            rank = _count_from(keys, int64(kept), keys[at] + 1)
+            rank = count_from(keys, int64(kept), keys[at] + 1)
             if rank < k:
                 ids[place, rank] = LAST_ID - (keys[at] & LAST_ID)
                 scores[place, rank] = score_of_key[at + at + one]
@@ -93,7 +93,7 @@ def best_of_rows(
 
 
 @compiled
-def _count_from(keys: Array, size: Any, lowest: Any) -> Any:
+def count_from(keys: Array, size: Any, lowest: Any) -> Any:
     count = 0
     for at in range(uint64(size)):
         count += keys[at] >= lowest
@@ -101,7 +101,7 @@ def _count_from(keys: Array, size: Any, lowest: Any) -> Any:
 
 
 @compiled
-def _prune(keys: Array, overlaps: Array, size: Any, k: int) -> tuple[Any, Any]:
+def prune(keys: Array, overlaps: Array, size: Any, k: int) -> tuple[Any, Any]:
     """Keeps the best k keys or a few more; returns how many, and a score that none of them is under.
 
     Bisection has no branch to mispredict and uses vector instructions, which makes it faster than a heap.
@@ -112,7 +112,7 @@ def _prune(keys: Array, overlaps: Array, size: Any, k: int) -> tuple[Any, Any]:
     count = size
     while count > k + k // 2:
         middle = high - (high - low) // 2
-        above = _count_from(keys, size, middle)
+        above = count_from(keys, size, middle)
         if above >= k:
             low, count = middle, above
         else:
@@ -138,7 +138,13 @@ def _add_moments(moments: Array, column: int, first: float, second: float) -> No
 @compiled
 def _from_moments(moments: Array, column: int, overlap: float, measure: int) -> Any:
     """A measure over shared entries, from their sums, which it clears."""
-    a, b, aa, bb, ab = moments[column, 0], moments[column, 1], moments[column, 2], moments[column, 3], moments[column, 4]
+    a, b, aa, bb, ab = (
+        moments[column, 0],
+        moments[column, 1],
+        moments[column, 2],
+        moments[column, 3],
+        moments[column, 4],
+    )
     for at in range(5):
         moments[column, at] = 0
     if measure == EUCLIDEAN:

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from cfrecommend.engine import kernel
 from cfrecommend.engine.compiling import THREADS, in_threads
 from cfrecommend.engine.events import Array
+from cfrecommend.engine.grouping import starts_of
+from cfrecommend.engine.rows import Lists
 
 ON_SHARED = {"shared_cosine": kernel.SHARED_COSINE, "pearson": kernel.PEARSON, "euclidean": kernel.EUCLIDEAN}
+ROUNDING = 1 - 1e-6  # so that a perfect match passes a threshold of 1
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,22 @@ class Neighbours:
     scores: Array
     shared: Array  # how many entries the two have in common
 
+    @classmethod
+    def best(cls, ids: Array, scores: Array, shared: Array, k: int) -> Self:
+        """The best k in each row of candidates that are in no order, and whose scores are not negative."""
+        bits = scores.astype(np.float32, copy=False).view(np.int32).astype(np.int64)
+        order = np.argsort(ids - (bits << 32), axis=1)[:, :k] + np.arange(len(ids))[:, None] * ids.shape[1]
+        found = scores.take(order) > 0
+        return cls(*(column.take(order) * found for column in (ids, scores, shared)))
+
+    def to_lists(self, name: str) -> Lists:
+        found = self.scores > 0
+        return Lists.of(name, starts_of(found.sum(axis=1)), item=self.ids[found], score=self.scores[found])
+
     def to_matrix(self, width: int) -> csr_array:
         """The scores as a (rows, width) matrix, each row still best first."""
-        found = self.scores > 0
-        starts = np.concatenate([[0], np.cumsum(found.sum(axis=1))]).astype(np.int32)
+        found = self.scores != 0
+        starts = starts_of(found.sum(axis=1))
         return csr_array((self.scores[found], self.ids[found], starts), shape=(len(found), width))
 
 
@@ -38,16 +53,16 @@ class Similarity:
     measure: str
 
     @classmethod
-    def of(cls, matrix: csr_array, measure: str = "cosine", max_column: int | None = None) -> Self:
+    def of(cls, matrix: csr_array | csc_array, measure: str = "cosine", max_column: int | None = None) -> Self:
         """matrix is (rows, features), without duplicates; an entry that is not stored is unknown.
 
         Only the last max_column rows with a feature can be found through it, so that no feature makes the work quadratic.
         """
         if measure == "cooccurrence":
-            matrix = csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+            matrix = type(matrix)((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
         elif measure != "cosine" and measure not in ON_SHARED:
             raise ValueError(f"Unknown measure: {measure!r}.")
-        transposed = matrix.T.tocsr()
+        matrix, transposed = matrix.tocsr(), matrix.T.tocsr()
         if max_column is not None:
             transposed = last_of_rows(transposed, max_column)
         return cls(matrix, transposed, None if measure in ON_SHARED else inverse_norms(matrix), measure)
@@ -98,8 +113,7 @@ def strongest(
     left_values, values = left.data.astype(np.float32, copy=False), right.data.astype(np.float32, copy=False)
     are_sets = on_shared is None and _all_ones(values) and _all_ones(left_values)
     lefts, rights = (*unsigned(left), left_values), unsigned(right)
-    # Rounding must not put a perfect match under a threshold of 1.
-    floor = max(np.float32(threshold * (1 - 1e-6)), np.finfo(np.float32).tiny)
+    floor = max(np.float32(threshold * ROUNDING), np.finfo(np.float32).tiny)
     limits = floor, np.float32(min_overlap), np.float32(shrinkage), skip_self, on_shared or 0
     shape = len(rows), k
     found = Neighbours(np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, np.int32))
@@ -153,7 +167,7 @@ def last_of_rows(matrix: csr_array, most: int) -> csr_array:
     if lengths.max(initial=0) <= most:
         return matrix
     lengths = np.minimum(lengths, most)
-    starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    starts = starts_of(lengths)
     kept = np.arange(starts[-1], dtype=np.int32) + np.repeat(matrix.indptr[1:] - starts[1:], lengths)
     return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
 

@@ -1,0 +1,67 @@
+"""Interest scores: how much each shopper's behaviour says that they like each product."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrecommend.engine.events import Array, Events, Kind
+from cfrecommend.engine.grouping import changes, sort_with_order
+from cfrecommend.engine.params import Params
+
+# How many times each behaviour counts for one shopper and product. Purchases are held by the overall cap alone.
+COUNTED = {Kind.VIEW: 10, Kind.FAVOURITE: 1, Kind.CART: 2, Kind.PURCHASE: np.inf, Kind.REVIEW: 2, Kind.SHARE: 2}
+VIEWS_OF_A_PURCHASE = 0.9  # Whatever the weights, views add up to no more than this share of one unit bought.
+KINDS = max(Kind) + 1
+
+
+@dataclass(frozen=True)
+class Interest:
+    """One entry for each shopper and product with a score above 0, in order of shopper and then of product."""
+
+    shopper: Array
+    item: Array
+    score: Array
+
+
+def interest(events: Events, params: Params) -> Interest:
+    """Each behaviour adds its weight, up to its own cap, and the sum stops at params.cap."""
+    weights = kind_weights(params)
+    caps = np.zeros(KINDS, np.float32)
+    for kind, times in COUNTED.items():
+        caps[kind] = weights[kind] and weights[kind] * times
+    if params.purchase_weight:
+        caps[Kind.VIEW] = min(caps[Kind.VIEW], VIEWS_OF_A_PURCHASE * params.purchase_weight)
+
+    width = int(events.item.max(initial=0)) + 1
+    keys, order = sort_with_order((events.shopper.astype(np.int64) * width + events.item) * KINDS + events.kind)
+    keys, score = _sum_runs(keys, (weights[events.kind] * strengths(events))[order])
+    pairs = keys // KINDS
+    pairs, score = _sum_runs(pairs, np.minimum(score, caps[keys - pairs * KINDS]))
+    liked = score > 0
+    pairs, score = pairs[liked], score[liked]
+    shopper = pairs // width
+    return Interest(shopper, (pairs - shopper * width).astype(np.int32), score.clip(max=params.cap))
+
+
+def kind_weights(params: Params) -> Array:
+    """The weight of each behaviour, indexed by kind."""
+    weights = np.zeros(KINDS, np.float32)
+    for kind in Kind:
+        weights[kind] = getattr(params, f"{kind.name.lower()}_weight")
+    return weights
+
+
+def strengths(events: Events) -> Array:
+    """How many times each event counts: once, or once a unit bought, or by the stars of a review."""
+    strength = np.where(events.kind == Kind.PURCHASE.value, events.amount, np.float32(1))
+    reviews = np.flatnonzero(events.kind == Kind.REVIEW.value)
+    stars = events.amount[reviews]
+    # Five stars count in full and two not at all; a review without stars is taken as three.
+    strength[reviews] = np.minimum((np.where(stars == 0, 3, stars) - 2) / 3, 1)
+    return np.fmax(strength, 0)
+
+
+def _sum_runs(keys: Array, values: Array) -> tuple[Array, Array]:
+    first = changes(keys)
+    runs = np.cumsum(first) - 1
+    return keys[first], np.bincount(runs, values).astype(np.float32)

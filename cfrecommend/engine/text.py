@@ -1,0 +1,91 @@
+"""Which products are alike by their text, category and price. It needs no events, so it serves a new product."""
+
+import re
+import unicodedata
+import zlib
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cfrecommend.engine.events import Array, Products
+from cfrecommend.engine.grouping import changes, sort_with_order, starts_of
+from cfrecommend.engine.rows import Lists
+from cfrecommend.engine.similarity import Neighbours, inverse_norms, strongest
+
+KEPT, CANDIDATES = 20, 32
+TEXT_WEIGHT, CATEGORY_WEIGHT = 0.7, 0.3
+PRICE_WEIGHT = 0.2  # the share of its score that a product can lose by a very different price
+TEXT_LENGTH = 300  # characters read; the name comes first
+NAME_WORDS = 8  # the words that make a fingerprint
+# A product is compared only with this many others that share a word or its category: those nearest on the shelf.
+WORD_GROUP, CATEGORY_GROUP = 128, 48
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, kana, Chinese characters and hangul
+_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+_PAIR = re.compile(f"(?=([{_UNSPACED}]{{2}}))")
+
+
+def words(text: str) -> list[str]:
+    """Words without case or a plural s; in scripts written without spaces, characters and pairs of them."""
+    text = unicodedata.normalize("NFKC", text[:TEXT_LENGTH]).casefold()
+    found = [word.removesuffix("s") for word in _WORD.findall(text) if word != "s"]
+    return list(dict.fromkeys(found if text.isascii() else found + _PAIR.findall(text)))
+
+
+class Likeness:
+    """The cosine of two texts' words, weighted by rarity, plus a shared category, less a difference in price."""
+
+    def __init__(self, products: Products) -> None:
+        self.products, size = products, len(products)
+        texts = [words(text) if listed else [] for text, listed in zip(products.text, products.listed, strict=True)]
+        vocabulary: dict[str, int] = {}
+        word = np.array([vocabulary.setdefault(w, len(vocabulary)) for w in chain.from_iterable(texts)], np.int64)
+        starts = starts_of(np.array([len(text) for text in texts], np.int32))
+        item = np.repeat(np.arange(size), np.diff(starts))
+        self.fingerprints = _fingerprints(list(vocabulary), word, item, starts)
+
+        rarity = np.log1p(np.count_nonzero(products.listed) / np.bincount(word)[word])
+        weight = rarity * inverse_norms(csr_array((rarity, word, starts), shape=(size, len(vocabulary))))[item]
+        shelf = np.argsort(np.lexsort((products.price, products.category)))
+        shelved = np.flatnonzero(products.listed & (products.category > 0))
+        self.group = np.zeros(size, np.int64)
+        self.group[shelved] = 1 + _groups(products.category[shelved], shelf[shelved], CATEGORY_GROUP)
+        columns = np.concatenate([size + 1 + _groups(word, shelf[item], WORD_GROUP), self.group[shelved]])
+        values = np.concatenate([weight * TEXT_WEIGHT**0.5, np.full(len(shelved), CATEGORY_WEIGHT**0.5)])
+        places = np.concatenate([item, shelved]).astype(np.int32), columns.astype(np.int32)
+        self.matrix = csr_array((values.astype(np.float32), places), shape=(size, columns.max(initial=0) + 1))
+        self.transposed = self.matrix.T.tocsr()
+
+    def lists(self, ids: Array) -> Lists:
+        found = strongest(self.matrix, self.transposed, CANDIDATES, rows=ids)
+        own, other = np.asarray(ids, np.int64)[:, None], found.ids
+        category, price = self.products.category, self.products.price
+        # Products in one group have had their category counted already.
+        uncounted = (category[own] == category[other]) & (self.group[own] != self.group[other])
+        cheaper, dearer = np.minimum(price[own], price[other]), np.maximum(price[own], price[other])
+        ratio = np.divide(cheaper, dearer, out=np.ones(other.shape, np.float32), where=(dearer > 0) & (cheaper >= 0))
+        scores = (found.scores + np.float32(CATEGORY_WEIGHT) * uncounted) * (1 - PRICE_WEIGHT * (1 - ratio))
+        return Neighbours.best(other, np.where(found.scores > 0, scores, 0), found.shared, KEPT).to_lists("similar")
+
+
+def _groups(feature: Array, shelf: Array, most: int) -> Array:
+    """Splits the products with each feature into equal runs of at most that many along the shelf, and numbers the runs."""
+    _, order = sort_with_order(feature.astype(np.int64) * (shelf.max(initial=0) + 1) + shelf)
+    first = changes(feature[order])
+    run = np.cumsum(first) - 1
+    lengths = np.bincount(run)
+    parts = -(-lengths // most)
+    place = np.arange(len(order)) - np.flatnonzero(first)[run]
+    groups = np.empty(len(order), np.int64)
+    groups[order] = starts_of(parts)[run] + place * parts[run] // lengths[run]
+    return groups
+
+
+def _fingerprints(vocabulary: list[str], word: Array, item: Array, starts: Array) -> Array:
+    """A 64-bit word for each product, in which each of its first words sets one bit. Diversity compares them."""
+    bits = np.array([1 << zlib.crc32(text.encode()) % 64 for text in vocabulary], np.uint64)
+    early = np.arange(len(word)) - starts[item] < NAME_WORDS
+    fingerprints = np.zeros(len(starts) - 1, np.uint64)
+    np.bitwise_or.at(fingerprints, item[early], bits[word[early]])
+    return fingerprints
