@@ -35,6 +35,7 @@ class Settings:
 
 KEYS = tuple(field.name for field in fields(Settings))
 REQUIRED = ("PRODUCT_MODEL", "AVAILABLE")
+PATHS = ("AVAILABLE",)  # the keys in which a string is a dotted path
 
 
 def given() -> dict[str, Any]:

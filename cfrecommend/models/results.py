@@ -69,6 +69,9 @@ class Experiment(models.Model):
         experiments = cls.objects.using(router.db_for_write(cls)).select_related("tuning")
         return experiments.filter(started__isnull=False, ended=None).first()
 
+    def covers(self, widget: str) -> bool:
+        return not self.widgets or widget in self.widgets
+
     def draw(self, shopper: str) -> bool:
         """Whether a shopper who is not yet enrolled falls to the challenger."""
         return sha256(f"{self.pk}:{shopper}".encode()).digest()[0] < 128

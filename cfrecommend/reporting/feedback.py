@@ -19,12 +19,15 @@ def record_impression(shown: Shown) -> None:
         _add(shown.widget, impressions=1, fallbacks=int(shown.padded))
 
 
-def record_click(shown: Shown, product: str, shopper: str | None) -> None:
-    """Count a click, and remember a known shopper's for their next order. ValueError if it was not in the list."""
+def record_click(shown: Shown, product: str, shopper: str | None, *, replayed: bool = False) -> None:
+    """Count a click unless it is replayed, and remember it for the shopper's next order.
+
+    Raises ValueError if the product was not in the list.
+    """
     if product not in shown.products:
         raise ValueError("That product was not in the list.")
     with guarded("click"):
-        if shopper is None or _remember(shown.widget, product, shopper):
+        if (shopper is None or _remember(shown.widget, product, shopper)) and not replayed:
             _add(shown.widget, clicks=1)
 
 

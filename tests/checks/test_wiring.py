@@ -1,0 +1,53 @@
+import pytest
+from django.core.checks import run_checks
+
+from cfrecommend.checks.setup import check_setup
+
+
+def found():
+    return [(message.id.removeprefix("cfrecommend."), message.hint) for message in run_checks(tags=["cfrecommend"])]
+
+
+def test_a_sound_project_passes():
+    assert found() == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "code", "hint"),
+    [
+        ({"CATEGORY_FEILD": "category"}, "E001", "Did you mean 'CATEGORY_FIELD'?"),
+        ({"available": {}}, "E001", "Did you mean 'AVAILABLE'?"),
+        ({"PRODUCT_MODEL": "shop.Prodcut"}, "E003", "Did you mean 'shop.Product'?"),
+        ({"PRODUCT_MODEL": 7}, "E003", "app_label.Model"),
+        ({"AVAILABLE": None}, "E004", "Give a filter"),
+        ({"TEXT_FIELDS": "name"}, "E004", "Give a list"),
+        ({"AVAILABLE": {"instock": True}}, "E005", "Did you mean 'in_stock'?"),
+        ({"AVAILABLE": {"in_stock": "perhaps"}}, "E005", "True or False"),
+        ({"CATEGORY_FIELD": "category__title"}, "E005", "title"),
+        ({"SHOPPER_FIELDS": ["emial"]}, "E005", "Did you mean 'email'?"),
+        ({"AVAILABLE": "tests.shop.nowhere"}, "E006", "nowhere"),
+        ({"DATABASE": "other"}, "E007", "default"),
+    ],
+)
+def test_a_mistake_is_named_with_its_fix(wire, keys, code, hint):
+    wire(**keys)
+    [(given_code, given_hint)] = found()
+    assert given_code == code
+    assert hint in given_hint
+
+
+def test_both_required_keys_are_asked_for(settings):
+    del settings.CFRECOMMEND
+    assert [code for code, _ in found()] == ["E002", "E002"]
+
+
+def test_a_database_of_our_own_needs_the_router(settings, wire, monkeypatch):
+    monkeypatch.setitem(settings.DATABASES, "other", {})
+    wire(DATABASE="other")
+    assert [code for code, _ in found()] == ["E008"]
+
+
+def test_sqlite_is_asked_to_take_turns(settings, monkeypatch):
+    monkeypatch.setitem(settings.DATABASES, "default", {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.db"})
+    [warning] = check_setup()
+    assert "IMMEDIATE" in warning.hint

@@ -1,0 +1,62 @@
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from cfrecommend.models import Click, Order
+from cfrecommend.reporting import feedback, results, tokens
+from cfrecommend.reporting.results import Figures
+from cfrecommend.reporting.tokens import Shown
+
+pytestmark = pytest.mark.django_db
+SHOWN = Shown("trending", ["1", "2"], padded=True)
+
+
+def figures_today():
+    return results.by_day(["trending"], 1)["trending"][results.today()]
+
+
+def test_a_token_says_what_was_shown_and_cannot_be_altered():
+    token = tokens.sign(*SHOWN)
+    assert tokens.read(token) == SHOWN
+    with pytest.raises(ValueError, match="not valid"):
+        tokens.read(tokens.sign("also_bought", ["1"], False).split(":")[0] + token[token.index(":") :])
+
+
+def test_impressions_are_daily_totals():
+    feedback.record_impression(SHOWN)
+    feedback.record_impression(SHOWN._replace(padded=False))
+    assert figures_today() == Figures(impressions=2, fallbacks=1)
+
+
+def test_a_shoppers_repeated_click_counts_once_a_day():
+    for shopper in ("ann", "ann", "bob"):
+        feedback.record_click(SHOWN, "1", shopper)
+    assert figures_today().clicks == 2
+    Click.objects.update(time=0)
+    feedback.record_click(SHOWN, "1", "ann")
+    assert figures_today().clicks == 3
+
+
+def test_a_replayed_click_can_earn_an_order_but_is_not_counted():
+    feedback.record_click(SHOWN, "1", "ann", replayed=True)
+    assert (figures_today().clicks, Click.objects.count()) == (0, 1)
+
+
+def test_a_click_on_a_product_that_was_not_shown_is_refused():
+    with pytest.raises(ValueError, match="not in the list"):
+        feedback.record_click(SHOWN, "3", "ann")
+
+
+@pytest.mark.parametrize("use_tz", [True, False])
+def test_credited_orders_fall_on_the_shops_own_days_net_of_refunds(settings, use_tz):
+    settings.TIME_ZONE, settings.USE_TZ = "Asia/Kathmandu", use_tz
+    today = results.today()
+    midnight = int(datetime.combine(today, time(), ZoneInfo("Asia/Kathmandu")).timestamp())
+    Order.objects.create(key="late", time=midnight - 1, widget="trending", revenue=5)
+    Order.objects.create(key="early", time=midnight, widget="trending", revenue=7)
+    Order.objects.create(key="refunded", time=midnight, widget="trending", refunded=True)
+    Order.objects.create(key="unaided", time=midnight, revenue=100)
+    days = results.by_day(["trending"], 2)["trending"]
+    assert days == {today - timedelta(days=1): Figures(orders=1, revenue=5), today: Figures(orders=1, revenue=7)}
+    assert results.total(days.values()) == Figures(orders=2, revenue=12)
