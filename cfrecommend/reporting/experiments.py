@@ -84,7 +84,9 @@ def enrol(experiment: Experiment, shopper: str) -> None:
 
 def report(experiment: Experiment) -> Report:
     """Compare all that each side's shoppers ordered after they were enrolled, whether or not they clicked."""
-    enrolled = dict(Enrolment.objects.filter(experiment=experiment).values_list("challenger").annotate(Count("*")))
+    enrolled = dict(
+        Enrolment.objects.filter(experiment=experiment).values_list("challenger").annotate(count=Count("*"))
+    )
     until = int((experiment.ended or timezone.now()).timestamp())
     bought = {bool(side): figures for side, *figures in dialect.query(BUYERS, [experiment.pk, until])}
     return compare(*(Side(enrolled.get(side, 0), *bought.get(side, (0, 0.0, 0.0))) for side in (False, True)))

@@ -1,0 +1,91 @@
+"""The nine lists. Each is best first, holds the shop's own instances, and is empty if anything goes wrong."""
+
+from typing import Unpack
+
+from asgiref.sync import sync_to_async
+
+from cfrecommend.identity import Who
+from cfrecommend.serving.lists import serve
+from cfrecommend.serving.question import Options
+from cfrecommend.serving.reasons import Reason, Recommendation
+from cfrecommend.serving.widgets import WIDGETS
+
+__all__ = [
+    "Reason",
+    "Recommendation",
+    "aalso_bought",
+    "aalso_viewed",
+    "abest_sellers",
+    "abought_together",
+    "abuy_again",
+    "also_bought",
+    "also_viewed",
+    "arecently_viewed",
+    "arecommended_for",
+    "asimilar_to",
+    "atrending",
+    "best_sellers",
+    "bought_together",
+    "buy_again",
+    "recently_viewed",
+    "recommended_for",
+    "serve",
+    "similar_to",
+    "trending",
+]
+
+
+def also_bought(product: object, **options: Unpack[Options]) -> list[Recommendation]:
+    """People who bought this also bought."""
+    return serve(WIDGETS["also_bought"], product, **options)
+
+
+def also_viewed(product: object, **options: Unpack[Options]) -> list[Recommendation]:
+    """People who viewed this also viewed."""
+    return serve(WIDGETS["also_viewed"], product, **options)
+
+
+def bought_together(products: object, **options: Unpack[Options]) -> list[Recommendation]:
+    """What association rules add to one product or a whole cart. It is never padded."""
+    return serve(WIDGETS["bought_together"], products, **options)
+
+
+def similar_to(product: object, **options: Unpack[Options]) -> list[Recommendation]:
+    """Products alike by category and text, so also for one that nobody has touched."""
+    return serve(WIDGETS["similar_to"], product, **options)
+
+
+def recommended_for(who: Who, repeats: bool | None = None, **options: Unpack[Options]) -> list[Recommendation]:
+    """A personal list. `repeats` allows products already bought, and None follows the tuning."""
+    return serve(WIDGETS["recommended_for"], who, repeats=repeats, **options)
+
+
+def buy_again(who: Who, **options: Unpack[Options]) -> list[Recommendation]:
+    """What the shopper has bought, likeliest to be needed again first."""
+    return serve(WIDGETS["buy_again"], who, **options)
+
+
+def recently_viewed(who: Who, **options: Unpack[Options]) -> list[Recommendation]:
+    """What the shopper has viewed, latest first."""
+    return serve(WIDGETS["recently_viewed"], who, **options)
+
+
+def best_sellers(**options: Unpack[Options]) -> list[Recommendation]:
+    """What most shoppers buy, overall or within a category."""
+    return serve(WIDGETS["best_sellers"], **options)
+
+
+def trending(**options: Unpack[Options]) -> list[Recommendation]:
+    """What is selling faster than usual, overall or within a category."""
+    return serve(WIDGETS["trending"], **options)
+
+
+aalso_bought = sync_to_async(also_bought)
+aalso_viewed = sync_to_async(also_viewed)
+abought_together = sync_to_async(bought_together)
+asimilar_to = sync_to_async(similar_to)
+arecommended_for = sync_to_async(recommended_for)
+abuy_again = sync_to_async(buy_again)
+arecently_viewed = sync_to_async(recently_viewed)
+abest_sellers = sync_to_async(best_sellers)
+atrending = sync_to_async(trending)

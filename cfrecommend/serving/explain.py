@@ -1,0 +1,110 @@
+"""The evidence behind a list, for staff. It runs the same steps as serving, outside any experiment."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from cfrecommend import catalog, limits
+from cfrecommend.models import Shopper, Tuning
+from cfrecommend.serving import history, snapshot
+from cfrecommend.serving.candidates import Candidates, gather
+from cfrecommend.serving.lists import select
+from cfrecommend.serving.question import Question
+from cfrecommend.serving.reasons import Recommendation
+from cfrecommend.serving.widgets import Widget
+
+
+@dataclass(frozen=True)
+class Evidence:
+    recommendation: Recommendation
+    shares: dict[str, float]  # of the score, by signal, largest first; empty for padding and pins
+    together: int  # "in `together` of the `of` orders with this product"; 0 where there is no such count
+    of: int
+
+
+def explain(widget: Widget, subject: Any, tuning: Tuning | None = None, limit: int = 12) -> list[Evidence]:
+    candidates = _candidates(widget, subject, tuning, limit)
+    ranking, shares = candidates.ranking, candidates.ranking.shares()
+    places = {candidates.directory.keys.get(item): at for at, item in enumerate(ranking.items.tolist())}
+    found = []
+    for each in select(candidates, set()):
+        if (at := places.get(str(each.product.pk))) is None:
+            found.append(Evidence(each, {}, 0, 0))
+        else:
+            parts = sorted(((signal, float(share[at])) for signal, share in shares.items()), key=lambda part: -part[1])
+            counts = int(ranking.together[at]), int(ranking.of[at])
+            found.append(Evidence(each, {signal: share for signal, share in parts if share > 0}, *counts))
+    return found
+
+
+def why_missing(widget: Widget, subject: Any, product: object, shown: int = 6) -> str:
+    """A sentence that names the step at which a product drops out of a list of `shown` products."""
+    candidates, key = _candidates(widget, subject, None, limits.LIST_LENGTH), catalog.key_of(product)
+    if rule := _ruled_out(candidates, key):
+        return rule
+    listed = {str(each.product.pk): (at, each) for at, each in enumerate(select(candidates, set()), 1)}
+    place, entry = listed.get(key, (None, None))
+    if place and place <= shown:
+        return _("It is not missing: it is number %(place)s in the list.") % {"place": place}
+    if key in candidates.steering.buried:
+        return _("A merchandising rule buries it below every other product.")
+    if entry and place and not entry.reason.padded:
+        return _("It ranks number %(place)s, behind products with stronger evidence.") % {"place": place}
+    item = candidates.directory.ids.get(key)
+    if item is None:
+        return _("It is newer than the live build. The next refresh or rebuild will take it in.")
+    if item in candidates.ranking.items:
+        return _("It ranks below the first %(count)s products.") % {"count": limits.LIST_LENGTH}
+    return _("There is too little evidence for it in this list: too few shoppers, or no more than chance.")
+
+
+def neighbours(product: object) -> dict[str, list[tuple[Any, float, int]]]:
+    """Each of a product's stored lists, as (product, score, shared count), whatever the stock."""
+    source = snapshot.current().source
+    [key], keys = source.directory.rolled_up([catalog.key_of(product)]), source.directory.keys
+    lists = source.ranker.neighbours(source.directory.ids.get(key, 0))
+    products = catalog.fetch({keys[item] for ranking in lists.values() for item in ranking.items.tolist()})
+    return {
+        name: [
+            (products[keys[item]], score, together)
+            for item, score, together in zip(
+                ranking.items.tolist(), ranking.scores.tolist(), ranking.together.tolist(), strict=True
+            )
+            if keys[item] in products
+        ]
+        for name, ranking in lists.items()
+    }
+
+
+def similar_shoppers(shopper: str) -> list[tuple[str, float]]:
+    """(key, similarity) for a shopper's nearest shoppers in the live build."""
+    source = snapshot.current().source
+    row = history.read(shopper, source.build, source.directory).row
+    if row is None:
+        return []
+    ids, scores = (column.tolist() for column in source.ranker.similar_shoppers(row))
+    keys = dict(Shopper.objects.filter(pk__in=ids, merged_into=None).values_list("pk", "key"))
+    return [(keys[other], score) for other, score in zip(ids, scores, strict=True) if other in keys]
+
+
+def _candidates(widget: Widget, subject: Any, tuning: Tuning | None, limit: int) -> Candidates:
+    state = snapshot.current()
+    return gather(Question.of(widget, subject, limit=limit), state.source_for(tuning), state.rules)
+
+
+def _ruled_out(candidates: Candidates, key: str) -> str | None:
+    steering, product = candidates.steering, catalog.everything().filter(pk=key)
+    if candidates.directory.rolled_up([key]) != [key]:
+        return _("It is a variant. Its parent product is recommended in its place.")
+    if key in candidates.about:
+        return _("It is the product that the list is about.")
+    if not catalog.fetch([key], catalog.available()):
+        return _("It is not available in the shop: it may be sold out or hidden.")
+    if key in steering.blocked:
+        return _("A merchandising rule blocks it.")
+    if steering.blocked_categories and product.filter(catalog.in_category(steering.blocked_categories)).exists():
+        return _("A merchandising rule blocks its category.")
+    if key in candidates.bought:
+        return _("The shopper has bought it, and the tuning does not allow repeats.")
+    return None

@@ -1,0 +1,46 @@
+"""One shopper's events and packed row, read afresh for each question so that a click counts at once."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cfrecommend.engine.events import Events, Kind
+from cfrecommend.models import Event
+from cfrecommend.serving.directory import Directory
+from cfrecommend.store import dialect
+
+LATEST = 1_000  # events of any kind; of those before them, only purchases are read
+
+SHOPPER = "(SELECT id FROM cfrecommend_shopper WHERE shop_key = %s)"
+EVENTS = f"""
+    SELECT shopper_id, item_id, kind, time, COALESCE(order_id, 0) AS basket, {Event.AMOUNT} AS amount
+    FROM cfrecommend_event WHERE shopper_id = {SHOPPER} AND {Event.COUNTS}"""
+RECENT = f"""
+    SELECT latest.*, NULL FROM ({EVENTS} ORDER BY time DESC, id DESC LIMIT {LATEST}) latest
+    UNION ALL
+    SELECT 0, 0, 0, 0, 0, 0, packed FROM cfrecommend_shoppersimilarity WHERE shopper_id = {SHOPPER} AND build_id = %s"""
+PURCHASES = f"{EVENTS} AND kind = {Kind.PURCHASE} ORDER BY time DESC, id DESC"
+
+
+@dataclass(frozen=True)
+class History:
+    events: Events  # oldest first, with variants rolled up
+    row: bytes | None
+    directory: Directory  # which knows every product in the events
+
+    @property
+    def bought(self) -> list[int]:
+        return list(self.events.item[self.events.kind == Kind.PURCHASE].tolist())
+
+
+def read(shopper: str | None, build: int, directory: Directory) -> History:
+    found = dialect.query(RECENT, [shopper, shopper, build]) if shopper else ()
+    rows = [row[:-1] for row in found if row[-1] is None]
+    if len(rows) == LATEST:
+        rows = [row for row in rows if row[2] != Kind.PURCHASE] + list(dialect.query(PURCHASES, [shopper]))
+    events = Events.of(reversed(rows))
+    items = events.item.tolist()
+    directory = directory.including(set(items))
+    if directory.parents:
+        events = replace(events, item=np.array([directory.parents.get(item, item) for item in items], np.int32))
+    return History(events, next((bytes(row[-1]) for row in found if row[-1] is not None), None), directory)

@@ -1,0 +1,87 @@
+"""Answers a question: ranked candidates, staff's pins and live stock make the list that a shopper sees."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from cfrecommend import catalog
+from cfrecommend.identity import known_key
+from cfrecommend.models import Experiment, Tuning
+from cfrecommend.serving import arms, snapshot
+from cfrecommend.serving.candidates import Candidates, gather
+from cfrecommend.serving.merchandising import Rule
+from cfrecommend.serving.question import Question
+from cfrecommend.serving.reasons import FEATURED, FILLER, Candidate, Reason, Recommendation
+from cfrecommend.serving.shelf import Shelf
+from cfrecommend.serving.widgets import Widget
+from cfrecommend.store.guard import guarded
+
+Challenger = Experiment.Challenger
+
+
+def serve(widget: Widget, subject: Any = None, *, tuning: Tuning | None = None, **options: Any) -> list[Recommendation]:
+    """One widget's list, under the live tuning or another. Bad arguments raise ValueError; a fault gives no list."""
+    question = Question.of(widget, subject, **options)
+    with guarded("serve"):
+        return _answer(question, tuning)
+    return []
+
+
+def _answer(question: Question, tuning: Tuning | None) -> list[Recommendation]:
+    state = snapshot.current()
+    experiment, arm = state.experiment, None
+    if experiment and not tuning and experiment.covers(question.widget.name):
+        arm = experiment.challenger if arms.challenges(experiment, known_key(question.who)) else None
+    if arm == Challenger.NOTHING:
+        return []
+    source = state.challenger if arm == Challenger.TUNING else state.source_for(tuning)
+    candidates = gather(question, source, state.rules, best_sellers=arm == Challenger.BEST_SELLERS)
+    found = select(candidates, state.scarce)
+    if arm == Challenger.BEST_SELLERS:
+        return [each._replace(reason=Reason(FILLER)) if each.reason.backed else each for each in found]
+    return found
+
+
+def select(candidates: Candidates, scarce: set[str]) -> list[Recommendation]:
+    question, steering = candidates.question, candidates.steering
+    filters = question.filters
+    if steering.blocked_categories:
+        filters = [*filters, ~catalog.in_category(steering.blocked_categories)]
+    shelf = sources = Shelf(catalog.available(question.request), scarce)
+    if filters:  # what these leave out may still be the product behind a reason, and says nothing of stock
+        shelf = Shelf(sources.products.filter(*filters), set())
+    chosen = _choose(candidates, shelf)[question.offset :]
+    if filters:
+        sources.found |= {key: product for key, product in shelf.found.items() if product is not None}
+        sources.fetch(each.source for each in chosen if each.source)
+
+    answer, score = [], max((each.score for each in chosen), default=0.0)
+    for each in chosen:
+        if each.code != FEATURED:  # scores follow the order that pins, boosts and diversity made
+            score = min(score, each.score)
+        behind = None if each.source in steering.blocked else sources.found.get(each.source or "")
+        answer.append(Recommendation(shelf.found[each.key], score, Reason(each.code, behind)))
+    return answer
+
+
+def _choose(candidates: Candidates, shelf: Shelf) -> list[Candidate]:
+    count = candidates.question.offset + candidates.question.limit
+    pins = [pin for pin in candidates.steering.pins if pin.stored.position <= count]
+    options = [_pinnable(pin, candidates) for pin in pins]
+    heads = [list(islice(option, 1)) for option in options]
+    chosen = shelf.take(candidates.ranked(), count, [each.key for each in chain(*heads)])
+    pinned: dict[str, int] = {}
+    for pin, head, option in zip(pins, heads, options, strict=True):
+        for each in shelf.take((each for each in chain(head, option) if each.key not in pinned), 1):
+            pinned[each.key] = max(pin.stored.position - 1, max(pinned.values(), default=-1) + 1)
+    chosen = [each for each in chosen if each.key not in pinned]
+    for key, place in pinned.items():
+        chosen.insert(place, Candidate(key, 0.0, FEATURED))
+    return chosen[:count]
+
+
+def _pinnable(pin: Rule, candidates: Candidates) -> Iterator[Candidate]:
+    """A pinned product, or the products of a pinned category, in the order in which the list would reach them."""
+    if pin.product:
+        return iter([] if pin.product in candidates.hidden else [Candidate(pin.product, 0.0, FEATURED)])
+    return (each for each in candidates.ranked() if each.key in pin.products)

@@ -1,0 +1,114 @@
+"""Staff's pins, boosts, burials and blocks, as they bear on one list."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Self
+
+import numpy as np
+from django.utils import timezone
+
+from cfrecommend import catalog
+from cfrecommend.conf import conf
+from cfrecommend.engine.events import Array
+from cfrecommend.models import MerchandisingRule
+from cfrecommend.serving.directory import Directory
+from cfrecommend.serving.widgets import Widget
+from cfrecommend.store.dialect import alias
+
+Action = MerchandisingRule.Action
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A stored rule with its products looked up, and variants replaced by their parents."""
+
+    stored: MerchandisingRule
+    product: str
+    sources: frozenset[str]
+
+    @cached_property
+    def products(self) -> frozenset[str]:
+        if self.product:
+            return frozenset([self.product])
+        return frozenset(catalog.keys(catalog.everything().filter(catalog.in_category(self.stored.category))))
+
+    def covers(self, widget: Widget) -> bool:
+        if self.stored.widgets:
+            return widget.name in self.stored.widgets
+        # A pin would make a list of plain facts untrue, so it goes there only when staff name the widget.
+        return widget.padded or self.stored.action != Action.PIN
+
+
+@dataclass
+class Steering:
+    """What the rules that apply to one list come to."""
+
+    pins: list[Rule]  # by position
+    boosts: list[Rule]
+    buried: frozenset[str]
+    blocked: frozenset[str]
+    blocked_categories: list[str]  # left to the query, so that new products obey too
+    _factors: Array | None = None
+
+    @classmethod
+    def of(cls, rules: Sequence[Rule]) -> Self:
+        by_action = defaultdict(list)
+        for rule in rules:
+            by_action[rule.stored.action].append(rule)
+        return cls(
+            pins=sorted(by_action[Action.PIN], key=lambda rule: rule.stored.position),
+            boosts=by_action[Action.BOOST],
+            buried=frozenset().union(*(rule.products for rule in by_action[Action.BURY])),
+            blocked=frozenset(rule.product for rule in by_action[Action.BLOCK] if rule.product),
+            blocked_categories=[rule.stored.category for rule in by_action[Action.BLOCK] if not rule.product],
+        )
+
+    def factors(self, items: Array, directory: Directory) -> Array:
+        """By how much the boosts multiply the score of each of these products."""
+        if self._factors is None:
+            factors: dict[int, float] = defaultdict(lambda: 1.0, {0: 1.0})
+            for rule in self.boosts:
+                for key in rule.products & directory.ids.keys():
+                    factors[directory.ids[key]] *= rule.stored.strength
+            table = np.ones(max(factors) + 2)  # the last entry stands for every higher id
+            table[list(factors)] = list(factors.values())
+            self._factors = table
+        return self._factors.take(items, mode="clip")
+
+
+UNSTEERED = Steering.of([])
+
+
+class Rulebook:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self._combine = lru_cache(maxsize=64)(Steering.of)
+
+    @classmethod
+    def load(cls) -> Self:
+        stored = MerchandisingRule.objects.using(alias()).exclude(ends__lte=timezone.now()).order_by("pk")
+        usable = [rule for rule in stored if rule.product or (rule.category and conf().CATEGORY_FIELD)]
+        parents = catalog.parents({key for rule in usable for key in (rule.product, *rule.sources) if key})
+        return cls(
+            [
+                Rule(rule, parents.get(rule.product, rule.product), frozenset(parents.get(k, k) for k in rule.sources))
+                for rule in usable
+            ]
+        )
+
+    def steering(self, widget: Widget, sources: Collection[str]) -> Steering:
+        if not self.rules:
+            return UNSTEERED
+        now = timezone.now()
+        return self._combine(
+            tuple(
+                rule
+                for rule in self.rules
+                if (not rule.sources or not rule.sources.isdisjoint(sources))
+                and rule.covers(widget)
+                and (rule.stored.starts or now) <= now
+                and not (rule.stored.ends and rule.stored.ends <= now)
+            )
+        )

@@ -1,0 +1,58 @@
+"""Checks candidates against the shop's own table, in the query that fetches the products."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count as rounds
+from typing import Any
+
+from django.db.models import QuerySet
+
+from cfrecommend import catalog
+from cfrecommend.serving.reasons import Candidate
+
+SPARES = 4  # by which each round multiplies the candidates that it tries
+BLIND_ROUNDS = 2  # after which it is cheaper to ask which products qualify
+MOST_SCARCE = 100  # products believed unavailable that one query checks again
+
+
+@dataclass
+class Shelf:
+    """Live stock, for one question."""
+
+    products: QuerySet[Any]
+    scarce: set[str]  # believed unavailable, and kept up to date here
+    found: dict[str, Any] = field(default_factory=dict)  # None for what is not on the shelf
+
+    def take(self, candidates: Iterator[Candidate], count: int, also: Collection[str] = ()) -> list[Candidate]:
+        """The first `count` candidates that are available. Their sources, and `also`, are fetched with them."""
+        taken: list[Candidate] = []
+        for number in rounds():
+            if number == BLIND_ROUNDS:
+                candidates = _only(candidates, set(catalog.keys(self.products)))
+            batch = self._batch(candidates, (count - len(taken)) * (SPARES if number == 1 else 1))
+            self.fetch([*also, *(each.key for each in batch), *(each.source for each in batch if each.source)])
+            taken += [each for each in batch if self.found[each.key] is not None]
+            if not batch or len(taken) >= count:
+                break
+        return taken[:count]
+
+    def fetch(self, keys: Iterable[str]) -> None:
+        if wanted := {key for key in keys if key not in self.found}:
+            fetched = catalog.fetch(wanted, self.products)
+            self.found |= dict.fromkeys(wanted) | fetched
+            self.scarce.difference_update(fetched)
+            self.scarce.update(wanted.difference(fetched))
+
+    def _batch(self, candidates: Iterator[Candidate], hopeful: int) -> list[Candidate]:
+        """The next candidates, as many as hold `hopeful` products that are not believed unavailable."""
+        batch, longest = [], hopeful + MOST_SCARCE
+        for candidate in candidates:
+            batch.append(candidate)
+            hopeful -= candidate.key not in self.scarce
+            if hopeful <= 0 or len(batch) == longest:
+                break
+        return batch
+
+
+def _only(candidates: Iterator[Candidate], keys: set[str]) -> Iterator[Candidate]:
+    return (candidate for candidate in candidates if candidate.key in keys)
