@@ -9,6 +9,16 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 
+class Source(models.Model):
+    """Where the catalogue and its history came from. A filled shop has one row."""
+
+    file = models.CharField(max_length=255, blank=True)  # none if they are simulated
+    digest = models.CharField(max_length=64, blank=True)  # of the file's contents
+
+    def __str__(self) -> str:
+        return self.file or "the simulation"
+
+
 class Category(models.Model):
     slug = models.SlugField(primary_key=True)
     name = models.CharField(max_length=60)
@@ -24,6 +34,10 @@ class Category(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("category", args=[self.slug])
+
+    @property
+    def picture(self) -> str:
+        return self.products.earliest("code").picture
 
 
 class Product(models.Model):
@@ -53,6 +67,11 @@ class Product(models.Model):
     def picture(self) -> str:
         return reverse("picture", args=[self.drawing, self.pattern, self.colour])
 
+    @property
+    def for_sale(self) -> "Product":
+        """Its first variant in stock, or itself if it has no variants."""
+        return min(self.variants.all(), key=lambda variant: not variant.stock, default=self)
+
     def add_stock(self, quantity: int) -> bool:
         """Put units on the shelf, or take them off with a negative quantity. False if there are too few."""
         stock = models.F("stock") + quantity
@@ -70,10 +89,15 @@ class Profile(models.Model):
         blank=True,
         choices=[("city", "In a city"), ("town", "In a town"), ("country", "In the country")],
     )
-    story = models.CharField(max_length=200, blank=True, help_text='Shoppers with a story are offered in "shop as".')
+    story = models.CharField(max_length=200, blank=True)  # only a persona has one
 
     def __str__(self) -> str:
         return self.user.first_name or self.user.username
+
+    @classmethod
+    def personas(cls) -> models.QuerySet["Profile"]:
+        """The shoppers whom a visitor of the local demo may become."""
+        return cls.objects.exclude(story="").filter(user__is_staff=False).select_related("user").order_by("pk")
 
 
 class Favourite(models.Model):

@@ -3,12 +3,22 @@
 import os
 
 import dj_database_url
+import django_stubs_ext
 
 from shop_demo import state
+
+django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters, as in ModelForm[Order]
 
 CFRECOMMEND = {
     "PRODUCT_MODEL": "shop_demo.Product",
     "AVAILABLE": {"stock__gt": 0},
+    "PARENT_FIELD": "parent",
+    "CATEGORY_FIELD": "category",
+    "PRICE_FIELD": "price",
+    "TEXT_FIELDS": ["name", "description"],
+    "SHOPPER_FIELDS": ["profile__home"],
+    "DISPLAY_FIELDS": {"image": "picture", "price": "price"},
+    "PRICE_FORMAT": "£{}",
 }
 
 # Set by `make demo` alone. It allows the "shop as" switcher, which signs in without a password.
@@ -23,7 +33,6 @@ INSTALLED_APPS = [
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
-    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -46,6 +55,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "shop_demo.context.shop",
             ],
         },
     },
@@ -64,6 +74,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL")
+CELERY_TASK_DEFAULT_QUEUE = "shop_demo"  # so that the demo takes no other project's tasks from a shared broker
 
 AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
 LOGIN_URL = "login"

@@ -1,0 +1,42 @@
+"""Order history, cancellations and returns."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+import cfrecommend
+from shop_demo.models import Order
+
+
+def _own_orders(request: HttpRequest) -> QuerySet[Order]:
+    own = Q(pk__in=request.session.get("orders", []))
+    if request.user.is_authenticated:
+        own |= Q(user=request.user)
+    return Order.objects.filter(own).prefetch_related("lines__product")
+
+
+def history(request: HttpRequest) -> HttpResponse:
+    return render(request, "shop/orders.html", {"orders": _own_orders(request)})
+
+
+def order(request: HttpRequest, number: str) -> HttpResponse:
+    return render(request, "shop/order.html", {"order": get_object_or_404(_own_orders(request), pk=number)})
+
+
+@require_POST
+@transaction.atomic
+def refund(request: HttpRequest, number: str, line: int | None = None) -> HttpResponse:
+    """Take back one line of an order, or all that is left of it."""
+    order = get_object_or_404(_own_orders(request), pk=number)
+    open_lines = order.lines.select_for_update().filter(refunded=False)
+    if lines := list(open_lines if line is None else open_lines.filter(pk=line)):
+        for each in lines:
+            each.refunded = True
+            each.save()
+            each.product.add_stock(each.quantity)
+        cfrecommend.track_refund(order.pk, [(each.product, each.quantity) for each in lines])
+        messages.success(request, f"We have refunded £{sum(each.total for each in lines)}.")
+    return redirect(order)
