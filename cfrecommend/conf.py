@@ -30,12 +30,19 @@ class Settings:
     KEEP_VIEWS_DAYS: float | None = None  # after which pruning deletes a view; None keeps them all
     ORDER_LINES: str | None = None  # the dotted path of f(), which returns the shop's order lines for the backfill
 
+    DISPLAY_FIELDS: Mapping[str, str] | None = None  # what cards and the API show: a name, and the product's attribute
+    PRICE_FORMAT: str = "{}"  # of the price on a card
+
+    API_AUTHENTICATION: Sequence[str] | None = None  # besides sessions; None means DRF's tokens, if they are installed
+    API_LOGIN_REQUIRED: bool | None = None  # None follows LoginRequiredMiddleware
+    API_PRODUCT_SERIALIZER: str = "cfrecommend.api.serializers.ProductSerializer"
+
     DATABASE: str = "default"  # the alias to which cfrecommend.routers.Router sends our tables
 
 
 KEYS = tuple(field.name for field in fields(Settings))
 REQUIRED = ("PRODUCT_MODEL", "AVAILABLE")
-PATHS = ("AVAILABLE",)  # the keys in which a string is a dotted path
+PATHS = ("AVAILABLE", "CONSENT", "ORDER_LINES", "API_PRODUCT_SERIALIZER")  # the keys in which a string is a dotted path
 
 
 def given() -> dict[str, Any]:

@@ -59,31 +59,24 @@ def why_missing(widget: Widget, subject: Any, product: object, shown: int = 6) -
     return _("There is too little evidence for it in this list: too few shoppers, or no more than chance.")
 
 
-def neighbours(product: object) -> dict[str, list[tuple[Any, float, int]]]:
-    """Each of a product's stored lists, as (product, score, shared count), whatever the stock."""
+def neighbours(product: object) -> dict[str, list[tuple[Any, float]]]:
+    """Each of a product's stored lists of neighbours, as (product, score), whatever the stock."""
     source = snapshot.current().source
     [key], keys = source.directory.rolled_up([catalog.key_of(product)]), source.directory.keys
-    lists = source.ranker.neighbours(source.directory.ids.get(key, 0))
-    products = catalog.fetch({keys[item] for ranking in lists.values() for item in ranking.items.tolist()})
-    return {
-        name: [
-            (products[keys[item]], score, together)
-            for item, score, together in zip(
-                ranking.items.tolist(), ranking.scores.tolist(), ranking.together.tolist(), strict=True
-            )
-            if keys[item] in products
-        ]
-        for name, ranking in lists.items()
+    lists = {
+        name: [(keys[item], score) for item, score in entries[["item", "score"]].tolist() if item in keys]
+        for name, entries in source.ranker.neighbours(source.directory.ids.get(key, 0)).items()
+        if "score" in (entries.dtype.names or ())
     }
+    found = catalog.fetch({key for entries in lists.values() for key, _ in entries})
+    return {name: [(found[key], score) for key, score in entries if key in found] for name, entries in lists.items()}
 
 
 def similar_shoppers(shopper: str) -> list[tuple[str, float]]:
     """(key, similarity) for a shopper's nearest shoppers in the live build."""
     source = snapshot.current().source
-    row = history.read(shopper, source.build, source.directory).row
-    if row is None:
-        return []
-    ids, scores = (column.tolist() for column in source.ranker.similar_shoppers(row))
+    nearest = source.ranker.similar_shoppers(history.read(shopper, source.build, source.directory).row)
+    ids, scores = nearest.items.tolist(), nearest.scores.tolist()
     keys = dict(Shopper.objects.filter(pk__in=ids, merged_into=None).values_list("pk", "key"))
     return [(keys[other], score) for other, score in zip(ids, scores, strict=True) if other in keys]
 

@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cfrecommend.engine.events import Events, Kind
+from cfrecommend.engine.history import MOST_EVENTS
 from cfrecommend.models import Event
 from cfrecommend.serving.directory import Directory
 from cfrecommend.store import dialect
-
-LATEST = 1_000  # events of any kind; of those before them, only purchases are read
 
 SHOPPER = "(SELECT id FROM cfrecommend_shopper WHERE shop_key = %s)"
 EVENTS = f"""
     SELECT shopper_id, item_id, kind, time, COALESCE(order_id, 0) AS basket, {Event.AMOUNT} AS amount
     FROM cfrecommend_event WHERE shopper_id = {SHOPPER} AND {Event.COUNTS}"""
 RECENT = f"""
-    SELECT latest.*, NULL FROM ({EVENTS} ORDER BY time DESC, id DESC LIMIT {LATEST}) latest
+    SELECT latest.*, NULL FROM ({EVENTS} ORDER BY time DESC, id DESC LIMIT {MOST_EVENTS}) latest
     UNION ALL
     SELECT 0, 0, 0, 0, 0, 0, packed FROM cfrecommend_shoppersimilarity WHERE shopper_id = {SHOPPER} AND build_id = %s"""
 PURCHASES = f"{EVENTS} AND kind = {Kind.PURCHASE} ORDER BY time DESC, id DESC"
@@ -36,7 +35,7 @@ class History:
 def read(shopper: str | None, build: int, directory: Directory) -> History:
     found = dialect.query(RECENT, [shopper, shopper, build]) if shopper else ()
     rows = [row[:-1] for row in found if row[-1] is None]
-    if len(rows) == LATEST:
+    if len(rows) == MOST_EVENTS:
         rows = [row for row in rows if row[2] != Kind.PURCHASE] + list(dialect.query(PURCHASES, [shopper]))
     events = Events.of(reversed(rows))
     items = events.item.tolist()

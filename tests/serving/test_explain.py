@@ -39,6 +39,6 @@ def test_the_step_that_drops_a_product_is_named(built):
 def test_neighbours_can_be_browsed(built, rebuild):
     buy("a1", built[5])
     rebuild()
-    assert built[1] in [product for entries in neighbours(built[0]).values() for product, _, _ in entries]
+    assert built[1] in [product for entries in neighbours(built[0]).values() for product, _ in entries]
     assert {key[0] for key, _ in similar_shoppers("a0")} == {"a"}
     assert similar_shoppers("stranger") == []

@@ -59,7 +59,7 @@ def test_own_history_needs_no_build_and_rolls_variants_up(products):
 def test_a_purchase_long_ago_stays_out_in_at_most_four_queries(built, no_polls):
     recommended_for(None)
     buy("busy", built[1], time=START)
-    happen("busy", "view", *[built[0]] * (history.LATEST + 5))
+    happen("busy", "view", *[built[0]] * (history.MOST_EVENTS + 5))
     with CaptureQueriesContext(connection) as queries:
         found = recommended_for("busy", limit=10)
     assert built[1] not in of(found)
