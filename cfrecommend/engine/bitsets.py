@@ -2,21 +2,12 @@
 
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 from numpy import uint64
 
-from cfrecommend.engine.compiling import compiled, prefetch
+from cfrecommend.engine.compiling import compiled
 from cfrecommend.engine.events import Array
-
-
-def _popcount(_typing: Any, _word: Any) -> Any:
-    """In compiled code, popcount(word) is how many of its bits are set."""
-    return numba.int64(numba.uint64), lambda _context, builder, _signature, words: builder.ctpop(words[0])
-
-
-popcount: Any = intrinsic(_popcount)
+from cfrecommend.engine.instructions import popcount, prefetch
 
 
 @compiled

@@ -6,10 +6,11 @@ import numpy as np
 from numpy import uint64
 
 from cfrecommend.engine.baskets import Baskets
-from cfrecommend.engine.bitsets import bitsets_of, count_both, popcount
+from cfrecommend.engine.bitsets import bitsets_of, count_both
 from cfrecommend.engine.compiling import compiled, in_threads
 from cfrecommend.engine.events import Array, Events
 from cfrecommend.engine.grouping import starts_of
+from cfrecommend.engine.instructions import lowest_bit
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.rows import RULE, Lists
 from cfrecommend.engine.similarity import even_parts, strongest, unsigned
@@ -81,7 +82,7 @@ def _mine(ids: Array, partners: Array, lengths: Array, shop: Any, guards: Any, m
                 good = count >= min_count and confidence >= min_confidence and confidence >= min_lift * share
                 for level in range(1, depth + 1):
                     good = good and at != added[level]
-                # What most baskets hold, such as a carrier bag, goes only with a product that explains most of its sales.
+                # What most baskets hold, such as a carrier bag, follows only what explains most of its sales.
                 if not good or (share > 0.5 and 2 * count < holding[item]):
                     continue
                 first, end = (SIMPLE, SIMPLE + COMPOUND) if depth else (0, SIMPLE)
@@ -146,10 +147,9 @@ def _has_buyers(left: Array, right: Array, baskets: Array, buyer: Array, wanted:
     for at in range(len(left)):
         word = left[at] & right[at]
         while word:
-            rest = word & (word - uint64(1))
-            current = buyer[baskets[64 * at + popcount((word ^ rest) - uint64(1))]]
+            current = buyer[baskets[uint64(64 * at) + lowest_bit(word)]]
             wanted -= current != previous
             if wanted == 0:
                 return True
-            previous, word = current, rest
+            previous, word = current, word & (word - uint64(1))
     return False

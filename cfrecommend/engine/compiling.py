@@ -5,9 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
+
+from cfrecommend.engine.instructions import prefetch  # noqa: F401
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -30,20 +29,3 @@ def in_threads(work: Callable[[T], R], parts: Iterable[T]) -> list[R]:
     """Maps on plain threads which end with the call. OpenMP's would hang a Celery worker that is forked later."""
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(work, parts))
-
-
-def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
-    """In compiled code, prefetch(array, index) starts to load an element that will soon be read."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        number = cgutils.int32_t
-        shape = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
-        builder.call(function, [address, number(0), number(3), number(1)])  # to read, keep close, as data
-
-    return numba.void(array, numba.int64), generate
-
-
-prefetch: Any = intrinsic(_prefetch)

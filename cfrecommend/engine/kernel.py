@@ -7,14 +7,25 @@ branches when the code is compiled, so sets pay nothing for values, and cosine n
 from typing import Any
 
 import numpy as np
-from numpy import float32, int64, uint32, uint64
+from numpy import float32, uint64
 
-from cfrecommend.engine.compiling import compiled, prefetch
+from cfrecommend.engine.compiling import compiled
 from cfrecommend.engine.events import Array
+from cfrecommend.engine.instructions import prefetch
+from cfrecommend.engine.selection import LAST_ID, prune, select, selection_space  # noqa: F401
 
 SHARED_COSINE, PEARSON, EUCLIDEAN = range(3)
 AHEAD = 8  # how many entries early a row of the right matrix is requested from memory
-LAST_ID = 2**32 - 1
+LINE = 16  # entries in a line of the cache
+SWEEP = 6  # Sweeping over this many columns costs as much as going back to one that was touched.
+
+
+def workspace(width: int, k: int) -> tuple[Any, ...]:
+    """One thread's scratch space."""
+    few = width // SWEEP + 1
+    sums, gathered, gathered_scale = (np.zeros(size, np.float32) for size in (2 * width, 2 * few, few))
+    columns = np.zeros(few, np.uint32), np.arange(width, dtype=np.uint32)
+    return sums, gathered, gathered_scale, *columns, *selection_space(width, k)
 
 
 @compiled
@@ -26,7 +37,7 @@ def best_of_rows(
     moments: Any,
     scales: tuple[Array, Array],
     limits: tuple[Any, Any, Any, bool, int],
-    scratch: tuple[Array, Array, Array, Array, Array],
+    scratch: tuple[Any, ...],
     out: tuple[Array, Array, Array],
 ) -> None:
     """Fills out with the columns, scores and overlaps of the best entries in these rows of left @ right."""
@@ -34,95 +45,81 @@ def best_of_rows(
     right_start, right_column = right
     row_scale, column_scale = scales
     threshold, min_overlap, shrinkage, skip_self, measure = limits
-    sums, touched, keys, overlaps, score_of_key = scratch
-    ids, scores, shared = out
-    k, one = ids.shape[1], uint64(1)
+    sums, gathered, gathered_scale, touched, everything, scores, selecting = scratch
+    best_ids, best_scores, best_overlaps = out
+    k, one, width = best_ids.shape[1], uint64(1), uint64(len(everything))
     stride = uint64(1 if values is None else 2)  # Each column's overlap, and then its dot product, lie side by side.
+    last = stride - one
 
     for place in range(len(rows)):
         row = rows[place]
-        found = uint64(0)
-        end = int64(left_start[row + 1])
-        for entry in range(int64(left_start[row]), end):
-            if entry + 2 * AHEAD < end:
-                prefetch(right_start, left_column[entry + 2 * AHEAD])
-            if entry + AHEAD < end:
-                soon = right_start[left_column[entry + AHEAD]]
+        first, end = uint64(left_start[row]), uint64(left_start[row + 1])
+        # A row that reaches few columns lists them as it goes. One that reaches many sweeps over all, in vectors.
+        work = uint64(0)
+        for entry in range(first, end):
+            middle = left_column[entry]
+            work += right_start[middle + one] - right_start[middle]
+            prefetch(right_column, right_start[middle])
+            if values is not None:
+                prefetch(values, right_start[middle])
+            if work * SWEEP > width:
+                break
+        sweep = work * SWEEP > width
+
+        size = uint64(0)
+        for entry in range(first, end):
+            if entry + uint64(2 * AHEAD) < end:
+                prefetch(right_start, left_column[entry + uint64(2 * AHEAD)])
+            if entry + uint64(AHEAD) < end:
+                soon = right_start[left_column[entry + uint64(AHEAD)]]
                 prefetch(right_column, soon)
+                prefetch(right_column, soon + LINE)
                 if values is not None:
                     prefetch(values, soon)
-            middle = left_column[entry]
+                    prefetch(values, soon + LINE)
+            middle, value = left_column[entry], left_value[entry]
             for at in range(uint64(right_start[middle]), uint64(right_start[middle + one])):
                 column = right_column[at]
-                overlap = sums[column * stride]
-                touched[found] = column
-                found += uint64(overlap == 0)
-                sums[column * stride] = overlap + float32(1)
+                if not sweep:
+                    touched[size] = column
+                    size += one
+                sums[column * stride] += float32(1)
                 if moments is not None:
-                    _add_moments(moments, column, left_value[entry], values[at])
+                    _add_moments(moments, column, value, values[at])
                 elif values is not None:
-                    sums[column * stride + one] += left_value[entry] * values[at]
+                    sums[column * stride + one] += value * values[at]
 
-        kept, floor = uint64(0), threshold
-        for at in range(found):
-            column = touched[at]
-            overlap = total = sums[column * stride]
-            sums[column * stride] = 0
-            if moments is not None:
-                total = _from_moments(moments, column, overlap, measure)
-            elif values is not None:
-                total = sums[column * stride + one]
-                sums[column * stride + one] = 0
-            score = total * row_scale[row] * column_scale[column] * (overlap / (overlap + shrinkage))
-            # A key is a score's bits above a reversed id, so that comparing keys also settles ties.
-            keys[kept] = LAST_ID - column
-            score_of_key[kept + kept + one] = score
-            overlaps[kept] = overlap
-            kept += uint64((score >= floor) & (overlap >= min_overlap) & ((column != row) | (not skip_self)))
-            if kept == len(keys):
-                kept, floor = prune(keys, overlaps, int64(kept), k)
-        if kept > k + k // 2:
-            kept, floor = prune(keys, overlaps, int64(kept), k)
+        if sweep:
+            size = width
+        columns = everything if sweep else touched
+        if moments is not None:
+            for at in range(size):
+                column = columns[at]
+                if sums[column * stride] > 0 and sums[column * stride + one] == 0:
+                    sums[column * stride + one] = _from_moments(moments, column, sums[column * stride], measure)
+        if skip_self and row < width:
+            sums[uint64(row) * stride] = 0
+        if not sweep:
+            for at in range(size):  # A column that is listed again has been cleared by then, and scores 0.
+                column = touched[at]
+                gathered[at * stride], gathered[at * stride + last] = (
+                    sums[column * stride],
+                    sums[column * stride + last],
+                )
+                gathered_scale[at] = column_scale[column]
+                sums[column * stride] = sums[column * stride + last] = 0
+        tallies, scale, own = sums if sweep else gathered, column_scale if sweep else gathered_scale, row_scale[row]
+        for at in range(size):
+            overlap = tallies[at * stride]
+            score = tallies[at * stride + last] * own * scale[at] * (overlap / (overlap + shrinkage))
+            scores[at] = score if overlap >= min_overlap else float32(0)
 
-        for at in range(kept):
-            rank = count_from(keys, int64(kept), keys[at] + 1)
-            if rank < k:
-                ids[place, rank] = LAST_ID - (keys[at] & LAST_ID)
-                scores[place, rank] = score_of_key[at + at + one]
-                shared[place, rank] = overlaps[at]
-
-
-@compiled
-def count_from(keys: Array, size: Any, lowest: Any) -> Any:
-    count = 0
-    for at in range(uint64(size)):
-        count += keys[at] >= lowest
-    return count
-
-
-@compiled
-def prune(keys: Array, overlaps: Array, size: Any, k: int) -> tuple[Any, Any]:
-    """Keeps the best k keys or a few more; returns how many, and a score that none of them is under.
-
-    Bisection has no branch to mispredict and uses vector instructions, which makes it faster than a heap.
-    """
-    low = high = keys[0]
-    for at in range(uint64(size)):
-        low, high = min(low, keys[at]), max(high, keys[at])
-    count = size
-    while count > k + k // 2:
-        middle = high - (high - low) // 2
-        above = count_from(keys, size, middle)
-        if above >= k:
-            low, count = middle, above
-        else:
-            high = middle - 1
-    kept = uint64(0)
-    for at in range(uint64(size)):
-        key = keys[at]
-        keys[kept], overlaps[kept] = key, overlaps[at]
-        kept += uint64(key >= low)
-    return kept, uint32(low >> 32).view(np.float32)
+        for rank, at in enumerate(select(scores, columns, size, threshold, k, selecting)):
+            best_ids[place, rank], best_scores[place, rank] = columns[at], scores[at]
+            best_overlaps[place, rank] = tallies[at * stride]
+        if sweep:
+            for at in range(size * stride):
+                sums[at] = 0
 
 
 @compiled

@@ -26,7 +26,7 @@ def merge_neighbours(sources: Array, interest: Array, lists: Sequence[Array], me
 
 
 def apply_rules(rules: Mapping[int, Array]) -> tuple[Array, Array, Array]:
-    """The best rule for each product that a cart leads to, best first, with its score and the product it is listed under.
+    """The best rule for each product that a cart leads to, best first, with its score and the product that lists it.
 
     rules has an entry for every product in the cart. The score is by how much the rule's confidence exceeds the share
     of all baskets that hold the product.

@@ -56,7 +56,7 @@ class Similarity:
     def of(cls, matrix: csr_array | csc_array, measure: str = "cosine", max_column: int | None = None) -> Self:
         """matrix is (rows, features), without duplicates; an entry that is not stored is unknown.
 
-        Only the last max_column rows with a feature can be found through it, so that no feature makes the work quadratic.
+        Only the last max_column rows with a feature can be found through it, so that none makes the work quadratic.
         """
         if measure == "cooccurrence":
             matrix = type(matrix)((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
@@ -114,13 +114,11 @@ def strongest(
     are_sets = on_shared is None and _all_ones(values) and _all_ones(left_values)
     lefts, rights = (*unsigned(left), left_values), unsigned(right)
     floor = max(np.float32(threshold * ROUNDING), np.finfo(np.float32).tiny)
-    limits = floor, np.float32(min_overlap), np.float32(shrinkage), skip_self, on_shared or 0
+    limits = floor, np.float32(max(min_overlap, 1)), np.float32(shrinkage), skip_self, on_shared or 0
     shape = len(rows), k
     found = Neighbours(np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, np.int32))
 
     def fill(part: slice) -> None:
-        keys = np.empty(6 * k + 64, np.int64)
-        sums, touched = np.zeros(2 * width, np.float32), np.empty(width + 1, np.uint32)
         kernel.best_of_rows(
             rows[part],
             lefts,
@@ -129,7 +127,7 @@ def strongest(
             None if on_shared is None else np.zeros((width, 5)),
             scales,
             limits,
-            (sums, touched, keys, np.empty(len(keys), np.float32), keys.view(np.float32)),
+            kernel.workspace(width, k),
             (found.ids[part], found.scores[part], found.shared[part]),
         )
 

@@ -70,7 +70,7 @@ class Likeness:
 
 
 def _groups(feature: Array, shelf: Array, most: int) -> Array:
-    """Splits the products with each feature into equal runs of at most that many along the shelf, and numbers the runs."""
+    """Splits the products with each feature into numbered, equal runs along the shelf, of at most that many."""
     _, order = sort_with_order(feature.astype(np.int64) * (shelf.max(initial=0) + 1) + shelf)
     first = changes(feature[order])
     run = np.cumsum(first) - 1
