@@ -14,3 +14,4 @@ class CfrecommendConfig(AppConfig):
     def ready(self) -> None:
         import_module("cfrecommend.checks")
         import_module("cfrecommend.store.live")
+        import_module("cfrecommend.tracking.receivers").connect()

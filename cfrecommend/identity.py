@@ -1,18 +1,115 @@
-"""Who a request, a user or a key is."""
+"""Who a request, a user or a key is, and whether they are counted. Nothing here touches our tables."""
+
+import re
+import secrets
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
+from django.core import signing
 from django.http import HttpRequest
+from django.utils.module_loading import import_string
 
-Who = HttpRequest | AbstractBaseUser | AnonymousUser | str | int | None
+from cfrecommend import limits
+from cfrecommend.conf import conf
+
+Who = HttpRequest | AbstractBaseUser | AnonymousUser | str | int | UUID | None
 
 SESSION_KEY = "cfrecommend_guest"
+GUEST_HEADER = "X-Recommend-Guest"
+GUEST_PREFIX = "guest:"
+
+_SALT = "cfrecommend.guest"
+_PURPOSE_HEADERS = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
+# Only those that say they crawl. Lists of bots also hold the HTTP libraries of headless shops and apps.
+_CRAWLER = re.compile(
+    r"(?<!cu)bot\b|crawl|spider|slurp|scrapy|archiver|externalhit|externalagent|preview|lighthouse|pingdom"
+    r"|-google\b|google(other|-)|^whatsapp|\+https?://",
+    re.IGNORECASE,
+)
+
+
+def is_request(who: object) -> bool:
+    return hasattr(who, "META")  # Django's request, or DRF's wrapper
 
 
 def known_key(who: Who) -> str | None:
     """The key whose history may personalise a list for `who`, or None. It writes nothing and opens no session."""
-    if hasattr(who, "META"):  # Django's request, or DRF's wrapper
-        return known_key(getattr(who, "user", None)) or getattr(who, "session", {}).get(SESSION_KEY)
-    if who is None or isinstance(who, AnonymousUser):
+    return own_key(who) if consents(who) else None
+
+
+def tracking_key(who: Who) -> str | None:
+    """The key under which to record what `who` does, or None. A new guest gets one, kept in their session."""
+    if not (counts(who) and consents(who)):
         return None
-    return str(getattr(who, "pk", who))
+    key, session = own_key(who), getattr(who, "session", None)
+    if key is None and session is not None:
+        key = session[SESSION_KEY] = _new_key()
+    return key
+
+
+def own_key(who: Any) -> str | None:
+    """The key of `who`, whatever they have consented to."""
+    if is_request(who):
+        return own_key(getattr(who, "user", None)) or next(iter(guest_keys(who)), None)
+    if hasattr(who, "is_authenticated"):
+        who = who.pk
+    if who is None:
+        return None
+    if not isinstance(who, str | int | UUID):
+        raise TypeError(f"Expected a request, a user, a shopper key or None, not a {type(who).__name__}.")
+    key = str(who)
+    if len(key) > limits.KEY_LENGTH or "\0" in key:
+        raise ValueError(f"A shopper key has at most {limits.KEY_LENGTH} characters, and no NUL.")
+    return key or None
+
+
+def guest_keys(request: Any) -> list[str]:
+    """The guests that a request claims to be: by a signed id, then by its session."""
+    signed = request.META.get("HTTP_X_RECOMMEND_GUEST")
+    keys = (signed and key_in(signed), getattr(request, "session", {}).get(SESSION_KEY))
+    return [key for key in keys if key]
+
+
+def counts(who: Any) -> bool:
+    """False for crawlers, prefetches and staff, whose browsing says nothing about shoppers."""
+    if is_request(who):
+        meta = who.META
+        if who.method == "HEAD" or _crawls(meta.get("HTTP_USER_AGENT", "")[:500]):
+            return False
+        if any("prefetch" in meta[name] or "preview" in meta[name] for name in _PURPOSE_HEADERS if name in meta):
+            return False
+        who = getattr(who, "user", None)
+    return not getattr(who, "is_staff", False)
+
+
+def consents(who: Any) -> bool:
+    """False for a request with Global Privacy Control, or one that the shop's `CONSENT` hook refuses."""
+    if not is_request(who):
+        return True
+    hook = conf().CONSENT
+    return who.META.get("HTTP_SEC_GPC") != "1" and (not hook or bool(import_string(hook)(who)))
+
+
+def new_guest_id() -> str:
+    """A signed id, which a client without cookies sends back in `GUEST_HEADER`."""
+    return signing.Signer(salt=_SALT, sep=".").sign(_new_key().removeprefix(GUEST_PREFIX))
+
+
+def key_in(guest_id: str) -> str | None:
+    """The key that a signed id stands for, or None if we did not sign it."""
+    try:
+        return GUEST_PREFIX + signing.Signer(salt=_SALT, sep=".").unsign(guest_id)
+    except signing.BadSignature:
+        return None
+
+
+def _new_key() -> str:
+    return GUEST_PREFIX + secrets.token_hex(16)
+
+
+@lru_cache(maxsize=1000)
+def _crawls(agent: str) -> bool:
+    return bool(_CRAWLER.search(agent))

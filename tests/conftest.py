@@ -14,7 +14,7 @@ from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from cfrecommend.store import live
+from cfrecommend.store import guard, live
 from tests.factories import buy, make_products
 
 ROOT = Path(__file__).parent.parent
@@ -38,6 +38,7 @@ def needs(variable):
 def _empty_caches():
     live.changed.send(None)
     cache.clear()
+    guard.unrecorded.clear()
 
 
 @pytest.fixture

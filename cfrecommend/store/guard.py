@@ -1,22 +1,77 @@
-"""Keeps our faults from the shop."""
+"""Keeps our faults from the shop: they do not raise in its code, spoil its transactions or hold up its pages."""
 
 import logging
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
-from django.db import connections, transaction
+from django.db import OperationalError, connections, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from cfrecommend.models import Fault
+from cfrecommend.store.dialect import alias
+from cfrecommend.store.watchdog import Watch
 
 logger = logging.getLogger("cfrecommend")
+
+RECORD_EVERY = 1  # seconds between attempts, while the table of faults cannot be written
+
+unrecorded: dict[str, tuple[str, int]] = {}  # by place, the latest error and how many there were
+_next_attempt = 0.0
 
 
 @contextmanager
 def guarded(place: str) -> Iterator[None]:
-    """Log and swallow any fault. Savepoints keep it from spoiling a transaction of the shop's."""
+    """Log, record and swallow any fault."""
     try:
-        with ExitStack() as savepoints:
-            for connection in connections.all(initialized_only=True):
-                if connection.in_atomic_block:
-                    savepoints.enter_context(transaction.atomic(connection.alias))
+        with contained():
             yield
-    except Exception:
-        logger.exception("%s failed", place)
+    except Exception as error:
+        report(place, error)
+    else:
+        if unrecorded:
+            _record()
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Raise any fault promptly, and leave the shop's transactions as they were."""
+    inside = [connection.alias for connection in connections.all(initialized_only=True) if connection.in_atomic_block]
+    with _savepoints(inside) if inside else nullcontext(), Watch(connections[alias()]):
+        yield
+
+
+def report(place: str, error: Exception) -> None:
+    """Log a fault, and record it now or once that is possible."""
+    logger.error("%s failed", place, exc_info=error)
+    # Other messages may quote a shopper's key, which would outlive their erasure.
+    detail = str(error).partition("\n")[0] if isinstance(error, OperationalError) else "see the log"
+    unrecorded[place] = f"{type(error).__name__}: {detail}"[:200], unrecorded.get(place, ("", 0))[1] + 1
+    _record()
+
+
+@contextmanager
+def _savepoints(aliases: list[str]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for name in aliases:
+            stack.enter_context(transaction.atomic(name))
+        yield
+
+
+def _record() -> None:
+    global _next_attempt
+    if time.monotonic() < _next_attempt:
+        return
+    for place in list(unrecorded):
+        error, count = unrecorded.pop(place, ("", 0))
+        try:
+            with contained():
+                faults = Fault.objects.using(alias())
+                faults.bulk_create([Fault(place=place, error=error)], ignore_conflicts=True)
+                if count:  # or another thread took it first
+                    faults.filter(place=place).update(error=error, count=F("count") + count, time=timezone.now())
+        except Exception:
+            unrecorded[place] = error, count
+            _next_attempt = time.monotonic() + RECORD_EVERY
+            return

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from cfrecommend import catalog
 from cfrecommend.models import Item, Shopper
-from cfrecommend.store.dialect import alias
+from cfrecommend.store.dialect import alias, connection
 
 
 def item_ids(keys: Collection[str]) -> dict[str, int]:
@@ -16,10 +16,17 @@ def item_ids(keys: Collection[str]) -> dict[str, int]:
         variants = {key for key in new if key in parents}
         # Parents go first, so that no reader meets a variant without its link.
         plain = sorted((set(new) - variants) | set(parents.values()))
-        known = _add_items({key: None for key in plain})
+        known = _add_items(dict.fromkeys(plain))
         known |= _add_items({key: known[parents[key]] for key in sorted(variants)})
         ids |= {key: known[key] for key in new}
     return ids
+
+
+def existing_item_ids(keys: Collection[str]) -> dict[str, int]:
+    """As `item_ids`, but a key that never was a product's gets none, so that no caller can fill the table."""
+    ids = dict(catalog.matching(Item.objects.using(alias()).values_list("key", "id"), "key", keys))
+    real = catalog.fetch(set(keys) - ids.keys()).keys() & keys
+    return ids | item_ids(real)
 
 
 def _add_items(parent_ids: dict[str, int | None]) -> dict[str, int]:
@@ -41,3 +48,13 @@ def shopper_ids(keys: Collection[str]) -> dict[str, int]:
         shoppers.bulk_create([Shopper(key=key) for key in new], ignore_conflicts=True)
         found += catalog.matching(rows, "key", new)
     return {key: merged_into or own for key, own, merged_into in found}
+
+
+def locked_shopper(key: str, *, follow: bool = True) -> int:
+    """One shopper's id, holding off merges and erasures until the transaction ends. `follow` leads to the user."""
+    shoppers = Shopper.objects.using(alias()).select_for_update()
+    # On SQLite, which waits for a lock only if the transaction has not read yet, the insert is the lock.
+    if connection().vendor == "sqlite" or not shoppers.filter(key=key).exists():
+        shoppers.bulk_create([Shopper(key=key)], ignore_conflicts=True)
+    shopper = shoppers.get(key=key)
+    return shoppers.get(pk=shopper.merged_into_id).pk if follow and shopper.merged_into_id else shopper.pk

@@ -1,0 +1,112 @@
+"""Works out what refunds, returns, `unfavourite` and `uncart` take back.
+
+The result depends only on the rows that are stored, so it does not matter which of them arrived first.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from cfrecommend.catalog import KEYS_PER_QUERY
+from cfrecommend.models import Event
+from cfrecommend.store.dialect import connection, query
+
+Kind = Event.Kind
+UNDOES = {Kind.UNFAVOURITE: Kind.FAVOURITE, Kind.UNCART: Kind.CART}
+
+_SELECT = "SELECT time, id, shopper_id, item_id, order_id, kind, quantity, undone FROM cfrecommend_event"
+_INVOLVED = f"(kind > {Kind.SHARE} OR undone > 0)"
+
+
+class _Row(NamedTuple):
+    time: int
+    id: int
+    shopper: int | None
+    item: int
+    order: int | None
+    kind: int
+    quantity: float
+    undone: float
+
+
+def settle(*, shoppers: Collection[int] = (), orders: Collection[int] = ()) -> None:
+    """Recompute `Event.undone` and `Order.revenue` for any number of shoppers and orders whose rows changed.
+
+    Call it in the transaction that changed them. An order's shopper need not be given as well.
+    """
+    owners, unlinked, changed = set(shoppers), [], set(orders)
+    for ids in _lists(orders):
+        for order, shopper in query(f"SELECT id, shopper_id FROM cfrecommend_order WHERE id IN ({ids})"):
+            if shopper is None:
+                unlinked.append(order)
+            else:
+                owners.add(shopper)
+    for ids in _lists(owners):
+        pairs = f"SELECT shopper_id, item_id FROM cfrecommend_event WHERE shopper_id IN ({ids}) AND {_INVOLVED}"
+        rows = query(f"{_SELECT} WHERE shopper_id IN ({ids}) AND (shopper_id, item_id) IN ({pairs})")
+        changed |= _settle({_Row(*row) for row in rows}, f"shopper_id IN ({ids})")
+    for ids in _lists(unlinked):
+        changed |= _settle(set(), f"id IN ({ids})")
+    for ids in _lists(changed):
+        with connection().cursor() as cursor:
+            cursor.execute(
+                "UPDATE cfrecommend_order SET revenue = (SELECT COALESCE(SUM((quantity - undone) * price), 0) "
+                f"FROM cfrecommend_event WHERE order_id = cfrecommend_order.id AND kind = {Kind.PURCHASE}) "
+                f"WHERE id IN ({ids})"
+            )
+
+
+def _settle(rows: set[_Row], which_orders: str) -> set[int]:
+    """Correct these rows and those of the orders that have something taken back. Returns the orders that changed."""
+    found = query(
+        f"SELECT id, refunded FROM cfrecommend_order o WHERE {which_orders} "
+        f"AND (refunded OR EXISTS (SELECT 1 FROM cfrecommend_event WHERE order_id = o.id AND {_INVOLVED}))"
+    )
+    for ids in _lists([order for order, _ in found]):
+        rows |= {_Row(*row) for row in query(f"{_SELECT} WHERE order_id IN ({ids})")}
+    undone = _undone(sorted(rows), {order for order, refunded in found if refunded})
+    if wrong := sorted((row for row in rows if row.undone != undone[row.id]), key=lambda row: row.id):
+        with connection().cursor() as cursor:
+            values = [(undone[row.id], row.id) for row in wrong]
+            cursor.executemany("UPDATE cfrecommend_event SET undone = %s WHERE id = %s", values)
+    return {row.order for row in wrong if row.order is not None}
+
+
+def _undone(rows: list[_Row], refunded: set[int]) -> dict[int, float]:
+    """How much of each row, given oldest first, is taken back."""
+    undone = {row.id: row.quantity if row.kind == Kind.PURCHASE and row.order in refunded else 0 for row in rows}
+    lines: dict[tuple[int, int], list[_Row]] = defaultdict(list)
+    history: dict[tuple[int | None, int, int], list[_Row]] = defaultdict(list)
+    for row in rows:
+        if row.kind == Kind.PURCHASE and row.order is not None:
+            lines[row.order, row.item].append(row)
+        if row.shopper is not None:
+            history[row.shopper, row.item, row.kind].append(row)
+            if row.kind in UNDOES:
+                for earlier in history.pop((row.shopper, row.item, UNDOES[Kind(row.kind)]), ()):
+                    undone[earlier.id] = earlier.quantity
+
+    def take_back(quantity: float, purchases: list[_Row]) -> None:
+        for purchase in reversed(purchases):
+            taken = min(quantity, purchase.quantity - undone[purchase.id])
+            # Rounded, or returning 0.1 and 0.7 of 0.8 would leave a crumb that still counts as bought.
+            left = round(purchase.quantity - undone[purchase.id] - taken, 9)
+            undone[purchase.id] = undone[purchase.id] + taken if left else purchase.quantity
+            quantity -= taken
+
+    sales = {order for order, _ in lines}
+    returns = [row for row in rows if row.kind == Kind.RETURN]
+    for row in returns:
+        if row.order in sales:
+            take_back(row.quantity, lines[row.order, row.item])
+    for row in returns:
+        if row.order not in sales:  # it has no order, or a credit note's own number
+            bought = history[row.shopper, row.item, Kind.PURCHASE]
+            take_back(row.quantity, [purchase for purchase in bought if purchase.time <= row.time])
+    return undone
+
+
+def _lists(ids: Collection[int]) -> Iterator[str]:
+    ordered = sorted(ids)
+    for start in range(0, len(ordered), KEYS_PER_QUERY):
+        yield ",".join(f"{number:d}" for number in ordered[start : start + KEYS_PER_QUERY])

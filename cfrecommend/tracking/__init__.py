@@ -1,0 +1,38 @@
+"""Records what shoppers do, and hands it over or erases it."""
+
+from asgiref.sync import sync_to_async
+
+from cfrecommend.store.merging import merge
+from cfrecommend.tracking.browsing import KINDS, track, track_many
+from cfrecommend.tracking.checkout import save_order, save_refund, track_order, track_refund
+from cfrecommend.tracking.guests import recognise, shopper_key
+from cfrecommend.tracking.privacy import export, forget, prune
+
+atrack = sync_to_async(track)
+atrack_order = sync_to_async(track_order)
+atrack_refund = sync_to_async(track_refund)
+ashopper_key = sync_to_async(shopper_key)
+aforget = sync_to_async(forget)
+aexport = sync_to_async(export)
+
+__all__ = [
+    "KINDS",
+    "aexport",
+    "aforget",
+    "ashopper_key",
+    "atrack",
+    "atrack_order",
+    "atrack_refund",
+    "export",
+    "forget",
+    "merge",
+    "prune",
+    "recognise",
+    "save_order",
+    "save_refund",
+    "shopper_key",
+    "track",
+    "track_many",
+    "track_order",
+    "track_refund",
+]

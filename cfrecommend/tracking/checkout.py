@@ -1,0 +1,104 @@
+"""Orders and refunds."""
+
+import time
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import partial
+
+from django.db import connections, router
+from django.utils.asyncio import async_unsafe
+
+from cfrecommend import catalog, identity
+from cfrecommend.identity import Who
+from cfrecommend.store import forgotten, orders
+from cfrecommend.store.dialect import alias
+from cfrecommend.store.guard import guarded, logger
+from cfrecommend.store.keys import existing_item_ids
+from cfrecommend.tracking import arguments, backlog
+from cfrecommend.tracking.arguments import GivenLine, Misuse
+from cfrecommend.tracking.guests import shopper_key
+
+Lines = Iterable[object]
+
+
+@async_unsafe("Use `await cfrecommend.atrack_order(...)` in async code.")
+def track_order(who: Who, order_id: object, lines: Lines, *, at: datetime | None = None) -> None:
+    """Record an order once the shop has committed it. Lines are products, or (product, quantity, price)."""
+    shopper, when = shopper_key(who), arguments.seconds(at)
+    _after_commit("track_order", lambda: _order(shopper, order_id, lines, when))
+
+
+@async_unsafe("Use `await cfrecommend.atrack_refund(...)` in async code.")
+def track_refund(order_id: object, lines: Lines | None = None) -> None:
+    """Take back a whole order, or some of its products, or (product, quantity)."""
+    _after_commit("track_refund", lambda: _refund(order_id, lines))
+
+
+def save_order(who: Who, order_id: object, lines: Lines, *, at: datetime | None = None) -> None:
+    """`track_order` for a caller who can try again: it writes at once, and raises what goes wrong."""
+    _order(identity.tracking_key(who), order_id, lines, arguments.seconds(at)).action()
+
+
+def save_refund(order_id: object, lines: Lines | None = None) -> None:
+    """`track_refund`, in the manner of `save_order`."""
+    _refund(order_id, lines).action()
+
+
+def _order(shopper: str | None, order_id: object, lines: Lines, when: int) -> backlog.Write:
+    given, key = arguments.order_lines(lines), arguments.order_key(order_id)
+    return backlog.Write("track_order", partial(_store_order, key, shopper, given, when), key, repeatable=True)
+
+
+def _refund(order_id: object, lines: Lines | None) -> backlog.Write:
+    given, key = None if lines is None else arguments.order_lines(lines), arguments.order_key(order_id)
+    return backlog.Write("track_refund", partial(_store_refund, key, given, int(time.time())), key, given is None)
+
+
+def _after_commit(place: str, prepare: Callable[[], backlog.Write]) -> None:
+    """Read the arguments now, and write when every transaction that could hold the shop's order has committed."""
+    shops = {router.db_for_write(catalog.model()), *(name for name in connections if name != alias())}
+    held = [each for each in connections.all(initialized_only=True) if each.in_atomic_block and each.alias in shops]
+    write = mistake = None
+    with guarded(place):
+        try:
+            write = prepare()
+        except Misuse as error:
+            mistake = error
+    if mistake:
+        raise mistake
+    if write is None:
+        return
+    if not held:
+        backlog.submit(write)
+    uncommitted = {each.alias for each in held}
+
+    def committed(name: str) -> None:
+        uncommitted.discard(name)
+        if not uncommitted:
+            backlog.submit(write)
+
+    for each in held:
+        each.on_commit(partial(committed, each.alias))
+
+
+def _store_order(key: str, shopper: str | None, given: list[GivenLine], when: int) -> None:
+    if forgotten.orders([key]) or (shopper and forgotten.shoppers([shopper]).get(shopper, 0) > when):
+        return
+    keys = {line.product for line in given}
+    prices, items = {product.key: product.price for product in catalog.describe(keys)}, existing_item_ids(keys)
+    if gone := keys - prices.keys():
+        logger.warning("Order %r holds products that do not exist: %.200s", key, sorted(gone))
+    lines = [orders.Line(items[product], units or 1, price) for product, units, price in given if product in items]
+    if lines or not given:
+        orders.record(key, shopper, lines, when, {items[product]: prices[product] for product in keys - gone})
+
+
+def _store_refund(key: str, given: list[GivenLine] | None, when: int) -> None:
+    if forgotten.orders([key]):
+        return
+    if given is None:
+        orders.refund(key, None, when)
+        return
+    items = existing_item_ids({line.product for line in given})
+    lines = [orders.Line(items[product], units or orders.EVERYTHING) for product, units, _ in given if product in items]
+    orders.refund(key, lines, when)

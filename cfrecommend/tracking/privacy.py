@@ -1,0 +1,99 @@
+"""Hands over, erases and expires what is held on shoppers. Unlike tracking, these raise when they fail."""
+
+import time
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, Min
+
+from cfrecommend import catalog, identity
+from cfrecommend.conf import conf
+from cfrecommend.identity import Who
+from cfrecommend.models import Click, Enrolment, Event, Item, Order, Shopper
+from cfrecommend.store import forgotten
+from cfrecommend.store.dialect import alias
+from cfrecommend.store.merging import results_of
+from cfrecommend.store.orders import DAY
+
+PRUNE_STEP = 20_000  # ids in one statement, so that the shop's writes get their turn
+
+
+def export(who: Who) -> dict[str, Any]:
+    """All that is held on one shopper, ready for `json.dumps`."""
+    key, shoppers = identity.own_key(who), Shopper.objects.using(alias())
+    ids = list(shoppers.filter(key__in=keys_of(who)).values_list("pk", flat=True))
+
+    def rows(model: Any, **columns: str) -> list[dict[str, Any]]:
+        found = model.objects.using(alias()).filter(shopper__in=ids).order_by("time", "pk")
+        return [
+            {"time": datetime.fromtimestamp(when, UTC).isoformat(), **dict(zip(columns, values, strict=True))}
+            for when, *values in found.values_list("time", *columns.values())
+        ]
+
+    numbers = {name: name for name in ("kind", "quantity", "undone", "price", "rating")}
+    events = rows(Event, item="item__key", order="order__key", **numbers)
+    return {
+        "shopper": key,
+        "guests": list(shoppers.filter(merged_into__in=ids).order_by("pk").values_list("key", flat=True)),
+        "events": [event | {"kind": Event.Kind(event["kind"]).name.lower()} for event in events],
+        "orders": rows(Order, order="key", revenue="revenue", refunded="refunded", widget="widget"),
+        "clicks": rows(Click, item="item__key", widget="widget"),
+        "experiments": rows(Enrolment, experiment="experiment__name", challenger="challenger"),
+        "liked_by_similar_shoppers": _suggested(ids),
+    }
+
+
+def forget(who: Who) -> None:
+    """Erase all that is held on one shopper, and on the guests that they were."""
+    erase(keys_of(who))
+    if identity.SESSION_KEY in (session := getattr(who, "session", {})):
+        del session[identity.SESSION_KEY]
+
+
+def keys_of(who: Any) -> set[str]:
+    """Every key under which `who` may be held. Imports keep a customer without an account under their address."""
+    guests, user = (identity.guest_keys(who), getattr(who, "user", None)) if identity.is_request(who) else ([], who)
+    address = getattr(user, getattr(user, "EMAIL_FIELD", "email"), None) or ""
+    typed = who.lower() if isinstance(who, str) and "@" in who else None
+    return {key for key in (identity.own_key(who), *guests, address.lower(), typed) if key}
+
+
+def erase(keys: Collection[str]) -> None:
+    with transaction.atomic(alias()):
+        forgotten.add(keys, ())  # a write comes first, since SQLite does not wait for one that follows a read
+        shoppers = Shopper.objects.using(alias())
+        found = dict(shoppers.select_for_update().filter(key__in=keys).values_list("pk", "key"))
+        found |= dict(shoppers.filter(merged_into__in=list(found)).values_list("pk", "key"))
+        for shopper in found:
+            orders = dict(Order.objects.using(alias()).filter(shopper=shopper).values_list("pk", "key"))
+            forgotten.add([found[shopper]], orders.values())
+            ids = list(orders)
+            for start in range(0, len(ids), catalog.KEYS_PER_QUERY):
+                Event.objects.using(alias()).filter(order__in=ids[start : start + catalog.KEYS_PER_QUERY]).delete()
+            for model in (Event, Order, Click, Enrolment):
+                model.objects.using(alias()).filter(shopper=shopper).delete()
+            results_of([shopper]).delete()
+            shoppers.filter(pk=shopper).delete()
+
+
+def _suggested(shoppers: list[int]) -> list[str]:
+    """The products in these shoppers' rows of every build. Who their neighbours are is not theirs to know."""
+    from cfrecommend.engine.rows import unpack  # numpy, which a process that only tracks need not load
+
+    packed = results_of(shoppers).values_list("packed", flat=True)
+    items = {item for row in packed for item in unpack(bytes(row))["user_based"]["item"].tolist()}
+    return sorted(catalog.matching(Item.objects.using(alias()).values_list("key", flat=True), "pk", items))
+
+
+def prune() -> int:
+    """Delete the views and widget clicks that are older than `KEEP_VIEWS_DAYS`, and say how many views."""
+    if (days := conf().KEEP_VIEWS_DAYS) is None:
+        return 0
+    limit, events = int(time.time() - days * DAY), Event.objects.using(alias())
+    Click.objects.using(alias()).filter(time__lt=limit).delete()
+    ids = events.aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
+    old = events.filter(kind=Event.Kind.VIEW, time__lt=limit)
+    starts = range(ids["first"], ids["last"] + 1, PRUNE_STEP)
+    return sum(old.filter(pk__gte=start, pk__lt=start + PRUNE_STEP).delete()[0] for start in starts)
