@@ -27,11 +27,11 @@ class Shopper:
 
 
 PERSONAS = [
-    Shopper("maya", "Maya", "city", "Fjord", ("coffee",), 4, "Brews coffee every morning, and likes dots"),
-    Shopper("arthur", "Arthur", "country", "Kiln", ("garden",), 4, "Keeps an allotment, in earthy colours"),
-    Shopper("priya", "Priya", "town", "Meadow", ("tea",), 4, "Hosts afternoon tea on flowered china"),
-    Shopper("tom", "Tom", "country", "Harbour", ("outdoors",), 4, "Walks the coast path, in stripes"),
-    Shopper("mei", "Mei", "city", "Kiln", ("desk", "home"), 4, "Writes letters by candlelight"),
+    Shopper("maya", "Maya", "city", "Fjord", ("coffee",), 5, "Brews coffee every morning, and likes dots"),
+    Shopper("arthur", "Arthur", "country", "Kiln", ("garden",), 5, "Keeps an allotment, in earthy colours"),
+    Shopper("priya", "Priya", "town", "Meadow", ("tea",), 5, "Hosts afternoon tea on flowered china"),
+    Shopper("tom", "Tom", "country", "Harbour", ("outdoors",), 5, "Walks the coast path, in stripes"),
+    Shopper("mei", "Mei", "city", "Kiln", ("desk", "home"), 5, "Writes letters by candlelight"),
     Shopper("noah", "Noah", "country", "Harbour", (), 0, "Just signed up, and lives in the country"),
 ]
 

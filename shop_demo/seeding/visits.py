@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from random import Random
+from zlib import crc32
 
 from shop_demo.catalogue import COLLECTIONS, TYPES, ProductType
 from shop_demo.models import Product
@@ -58,7 +59,7 @@ class Simulation:
             self._browse(visit, self._fancy(shopper, age))
             if not side:
                 self._use_widgets(visit)
-            # Nobody needs a second teapot, and whoever likes a tea stays with it.
+            # Nobody needs a second teapot, but tea runs out.
             visit.bought = [each for each in visit.bought if TYPES[each.drawing].every or each.drawing not in owned]
             for slug, (product, bought) in owned.items():
                 if 0 < TYPES[slug].every < bought - age and random.random() < (0.8 if visit.bought else 0.15):
@@ -76,18 +77,19 @@ class Simulation:
         return self.random.choices(kinds, [kind.popularity for kind in kinds])[0]
 
     def _choose(self, shopper: Shopper, slug: str) -> Product:
-        """A design of one type, usually from the shopper's own collection."""
+        """A design of one type, usually the shopper's favourite: their collection's, or their usual flavour."""
         pattern, designs = COLLECTIONS[shopper.collection].pattern, self.designs[slug]
         if TYPES[slug].editions:
-            return self.random.choices(designs, range(len(designs) + 1, 1, -1))[0]
-        loyalty = 100 if shopper.story else 20
-        return self.random.choices(designs, [loyalty if each.pattern == pattern else 1 for each in designs])[0]
+            favourite = designs[crc32(f"{shopper.username} {slug}".encode()) % len(designs)]
+        else:
+            favourite = next(each for each in designs if each.pattern == pattern)
+        return favourite if shopper.story or self.random.random() < 0.85 else self.random.choice(designs)
 
     def _browse(self, visit: Visit, kind: ProductType) -> None:
         random, product = self.random, self._choose(visit.shopper, kind.slug)
         visit.viewed += [*random.sample(self.designs[kind.slug], random.randint(0, 2)), product]
         visit.viewed.append(self._choose(visit.shopper, self._fancy(visit.shopper, DAYS).slug))
-        if random.random() < 0.2:
+        if random.random() < 0.15:
             self._buy(visit, product)
 
     def _use_widgets(self, visit: Visit) -> None:
@@ -98,7 +100,7 @@ class Simulation:
                     visit.clicked.append(widget)
                     product = self._choose(visit.shopper, self._fancy(visit.shopper, DAYS).slug)
                     visit.viewed.append(product)
-                    if self.random.random() < 0.35:
+                    if self.random.random() < 0.45:
                         self._buy(visit, product)
 
     def _buy(self, visit: Visit, product: Product) -> None:
