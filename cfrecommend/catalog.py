@@ -55,7 +55,8 @@ def key_of(product: object) -> str:
             raise ValueError(f"Expected a {product_model._meta.label}, not a {product._meta.label}.")
         product = product.pk
     try:
-        key = str(product_model._meta.pk.to_python(product))
+        value = product_model._meta.pk.to_python(product)
+        key = "" if isinstance(value, int) and abs(value) >= 2**63 else str(value)  # too large for any database
     except (ValidationError, OverflowError):
         key = ""
     if product is None or not 0 < len(key) <= limits.KEY_LENGTH or "\0" in key:
