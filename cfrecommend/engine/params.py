@@ -65,7 +65,7 @@ class Params:
 
     # Signal weights that replace the learned ones, by signal name.
     weights: Mapping[str, float] = field(
-        default_factory=dict, hash=False, metadata={"low": -MAX_WEIGHT, "high": MAX_WEIGHT, "rebuild": False}
+        default_factory=dict, hash=False, metadata={"low": 0, "high": MAX_WEIGHT, "rebuild": False}
     )
 
     def __post_init__(self) -> None:

@@ -54,6 +54,16 @@ class Lists:
             entries[column] = values
         return cls(starts, entries)
 
+    @classmethod
+    def padded(cls, name: str, item: Array, score: Array, **more: Array) -> Self:
+        """From arrays of shape (rows, k), leaving out the entries whose stored score would not be above 0."""
+        score = score.astype(LISTS[name]["score"])
+        kept = score > 0
+        starts = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
+        return cls.of(
+            name, starts, **{key: table[kept] for key, table in {"item": item, "score": score, **more}.items()}
+        )
+
     def __getitem__(self, row: int) -> Array:
         return self.entries[self.starts[row] : self.starts[row + 1]]
 
@@ -90,6 +100,11 @@ def split(data: bytes) -> dict[str, bytes]:
 def unpack(data: bytes) -> Row:
     """Every list, as a read-only structured array. Raises ValueError if the row is damaged."""
     return {name: np.frombuffer(entries, LISTS[name]) for name, entries in split(data).items()}
+
+
+def one_list(data: bytes | None, name: str) -> Array:
+    """That list of a row, and an empty one if there is no row."""
+    return np.frombuffer(b"" if data is None else split(data)[name], LISTS[name])
 
 
 def _checksum(body: bytes) -> bytes:

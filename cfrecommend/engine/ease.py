@@ -1,0 +1,54 @@
+"""EASE (Steck 2019): each product's buyers predicted from the other products, by ridge regression in closed form."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.sparse import csr_array
+
+from cfrecommend.engine.clock import decay
+from cfrecommend.engine.events import Array
+from cfrecommend.engine.rows import Lists
+from cfrecommend.engine.shelf import LINKS
+from cfrecommend.engine.touches import Touches
+
+HEAD = 3000  # The matrix is dense, so it covers only the products with the most people.
+
+
+@dataclass(frozen=True)
+class Ease:
+    products: Array  # rising
+    ids: Array  # (products, k): the largest weights from each, padded with 0
+    scores: Array
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.zeros(0, np.int32), np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float16))
+
+    @classmethod
+    def of(cls, touches: Touches, half_lives: Array, size: int) -> Self:
+        weight = touches.strength * touches.by_customer * np.sqrt(decay(touches.age, half_lives[3]) + 0.05)
+        weight *= touches.breadth**-0.25
+        mass = np.bincount(touches.item, weight, size)
+        head = np.sort(np.argsort(-mass, kind="stable")[: min(HEAD, np.count_nonzero(mass))])
+        if len(head) < 2:
+            return cls.none()
+        x = csr_array((weight, (touches.person, touches.item)), shape=(len(touches.shopper), size))[:, head]
+        gram = (x.T @ x).toarray(order="F")
+        gram[np.diag_indices(len(head))] += 10 * gram.diagonal().mean()
+        inverse = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)[0].T
+        weights = inverse + inverse.T
+        weights /= -inverse.diagonal()
+        best = np.argpartition(-weights, min(LINKS["ease"], len(head) - 1), axis=1)[:, : LINKS["ease"]]
+        scores = np.take_along_axis(weights, best, 1)
+        order = np.argsort(-scores, axis=1, kind="stable")
+        best, scores = np.take_along_axis(best, order, 1), np.take_along_axis(scores, order, 1)
+        return cls(head.astype(np.int32), head[best].astype(np.int32), np.maximum(scores, 0).astype(np.float16))
+
+    def lists(self, items: Array) -> Lists:
+        known = np.isin(items, self.products)
+        ids, scores = (np.zeros((len(items), self.ids.shape[1]), table.dtype) for table in (self.ids, self.scores))
+        at = np.searchsorted(self.products, items[known])
+        ids[known], scores[known] = self.ids[at], self.scores[at]
+        return Lists.padded("ease", ids, scores)

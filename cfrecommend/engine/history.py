@@ -1,0 +1,75 @@
+"""One shopper's history, summed up by product at the moment of a request."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cfrecommend.engine.behaviour import strength, worth
+from cfrecommend.engine.clock import decay
+from cfrecommend.engine.events import Array, Events, Kind
+from cfrecommend.engine.grouping import changes
+from cfrecommend.engine.overview import Overview
+from cfrecommend.engine.params import Params
+
+MOST_EVENTS = 1000
+BOUGHT, CARTED, SAVED, VIEWED = range(4)
+GROUPS = {Kind.PURCHASE: BOUGHT, Kind.CART: CARTED, Kind.VIEW: VIEWED}
+IN_GROUP = np.eye(4, dtype=np.float32)[:, [GROUPS.get(kind, SAVED) for kind in (Kind.VIEW, *Kind)]]  # (groups, kinds)
+NEVER = np.float32(1e4)
+
+
+@dataclass(frozen=True)
+class History:
+    """Arrays whose last axis is the shopper's products. A step is a distinct time at which the shopper did something."""
+
+    items: Array  # rising
+    strength: Array
+    counts: Array  # (groups, half-lives, products): events, decayed
+    purchases: Array
+    age: Array  # of the last event
+    steps: Array  # since the last event
+    bought_age: Array  # of the last purchase
+    first_bought_age: Array
+    in_orders: Array  # (2, products): the share of the shopper's orders that hold it; of the latest few, and of many
+    orders: int
+    is_whole: bool  # whether no event was left out
+
+    @classmethod
+    def of(cls, events: Events, overview: Overview, params: Params) -> Self:
+        """From the latest events that are worth something and whose products the build knows."""
+        weights = worth(events, params)
+        kept = np.flatnonzero((weights > 0) & (events.item < len(overview)))
+        kept = kept[np.lexsort((events.kind[kept], events.item[kept], -events.time[kept]))[:MOST_EVENTS]]
+        time, kind = events.time[kept], events.kind[kept]
+        steps = changes(time).cumsum(dtype=np.float32) - 1
+        bought = kind == Kind.PURCHASE.value
+        order = np.zeros(len(kept), np.float32)
+        order[bought] = changes(time[bought]).cumsum()
+        orders = int(order.max(initial=0))
+
+        by_item = np.argsort((events.item[kept].astype(np.int64) << 16) + np.arange(len(kept)))
+        kept, bought, order = kept[by_item], bought[by_item], order[by_item]
+        item, age = events.item[kept], overview.clock.age(time)[by_item]
+        first = np.flatnonzero(changes(item))
+        left = decay(age, overview.half_lives[:, None])
+        fading = np.array([[0.6], [0.93]], np.float32)
+        columns = np.empty((20, len(kept)), np.float32)
+        columns[:16] = (IN_GROUP[:, kind[by_item]][:, None] * left).reshape(16, len(kept))
+        columns[16:18] = bought * fading ** (order - 1) * ((1 - fading) / (1 - fading ** max(orders, 1)))
+        columns[18], columns[19] = bought, 1
+        sums = np.add.reduceat(columns, first, axis=1)
+        peaks = np.maximum.reduceat([weights[kept], np.where(bought, -age, -NEVER), age * bought], first, axis=1)
+        return cls(
+            items=item[first],
+            strength=strength(peaks[0], sums[19], params),
+            counts=sums[:16].reshape(4, 4, len(first)),
+            purchases=sums[18],
+            age=age[first],
+            steps=steps[by_item[first]],
+            bought_age=-peaks[1],
+            first_bought_age=peaks[2],
+            in_orders=sums[16:18],
+            orders=orders,
+            is_whole=len(kept) == len(events),
+        )

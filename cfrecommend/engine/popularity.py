@@ -1,0 +1,72 @@
+"""The overview, made ready for requests: what is popular overall, in each category and among shoppers with a trait."""
+
+from functools import cached_property
+
+import numpy as np
+
+from cfrecommend.engine.events import Array
+from cfrecommend.engine.overview import COUNTS, FACTS, Overview
+from cfrecommend.engine.ranking import Ranking, best_first
+
+SHARES = FACTS[:COUNTS]
+MOST_POPULAR = 400
+
+
+class Popularity:
+    def __init__(self, overview: Overview) -> None:
+        self.overview = overview
+        totals = overview.facts[:, :COUNTS].sum(axis=0, dtype=np.float64)
+        self.per_share = (1 / np.maximum(totals, 1e-9)).astype(np.float32)[:, None]
+        self.active = max(np.count_nonzero(overview.fact("people")), 1)
+
+    def share(self, name: str) -> Array:
+        """Each listed product's share of one of the counts."""
+        share: Array = self.overview.fact(name) * self.per_share[FACTS.index(name)] * self.overview.listed
+        return share
+
+    @cached_property
+    def best_sellers(self) -> Ranking:
+        """By buyers, the recent ones counting for more."""
+        scores = self.overview.fact("sold_middling") + self.overview.fact("sold_long")
+        return Ranking.ranked(np.arange(len(scores), dtype=np.int32), scores * self.overview.listed, "best_seller")
+
+    @cached_property
+    def trending(self) -> Ranking:
+        """By recent interest of any kind, raised by how far it is above the product's usual share."""
+        now, usual = self.share("wanted_short"), self.share("wanted_long")
+        rise = np.sqrt((now + 1 / self.active) / (usual + 1 / self.active))
+        return Ranking.ranked(np.arange(len(now), dtype=np.int32), now * rise, "trending")
+
+    @cached_property
+    def general(self) -> Array:
+        """One measure of each product's popularity, to choose candidates by."""
+        return sum(self.share(name) for name in ("sold_short", "sold_middling", "tried_middling", "wanted_short")) / 4
+
+    @cached_property
+    def top(self) -> Array:
+        return best_first(np.arange(len(self.general)), self.general)[:MOST_POPULAR]
+
+    @cached_property
+    def appeal(self) -> Array:
+        """Popularity, with a little for every listed product, so that a new one can be found in its category."""
+        appeal: Array = (self.general + np.float32(0.2 / self.active)) * self.overview.listed
+        return appeal
+
+    @cached_property
+    def categories(self) -> tuple[Array, Array, Array, Array]:
+        """Each product's category, renumbered; its share of that category; and the products by category, best first,
+        with where each category starts."""
+        ids, category = np.unique(np.append(self.overview.category, 0), return_inverse=True)
+        category = category[:-1]
+        share = self.appeal / np.maximum(np.bincount(category, self.appeal), 1e-30)[category] * (category > 0)
+        order = np.lexsort((-self.appeal, category))
+        return category, share.astype(np.float32), order, np.searchsorted(category[order], np.arange(len(ids) + 1))
+
+    def of_traits(self, traits: Array) -> tuple[Array, Array]:
+        """Products, perhaps repeated, and their mean share among shoppers with these traits."""
+        known = self.overview.traits
+        if not len(traits) or not len(known):
+            return np.zeros(0, np.int32), np.zeros(0, np.float32)
+        at = np.minimum(np.searchsorted(known, traits), len(known) - 1)
+        at = at[known[at] == traits]
+        return self.overview.trait_items[at].ravel(), self.overview.trait_shares[at].ravel() / max(len(at), 1)

@@ -1,0 +1,107 @@
+"""Answers every widget's question from one build. It needs only numpy, and one ranker can serve many threads."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cfrecommend.engine import blend, classic, rows
+from cfrecommend.engine.candidates import Candidates
+from cfrecommend.engine.events import Array, Events, Kind
+from cfrecommend.engine.evidence import Evidence
+from cfrecommend.engine.history import History
+from cfrecommend.engine.merging import apply_rules
+from cfrecommend.engine.overview import Overview
+from cfrecommend.engine.params import Params
+from cfrecommend.engine.popularity import MOST_POPULAR, Popularity
+from cfrecommend.engine.ranking import Ranking, names
+from cfrecommend.engine.shelf import Fetch, Shelf
+
+NO_TRAITS = np.zeros(0, np.int64)
+# Every reason code that is not one of the blend's signals.
+REASONS = ("also_bought", "related", "also_viewed", "bought_together", "recently_viewed")
+
+
+class Ranker:
+    def __init__(self, overview: Overview, params: Params, fetch: Fetch) -> None:
+        """fetch(ids) gives those products' rows. It is called at most once a question, for rows not seen lately."""
+        self.overview, self.params = overview, params
+        self.weights = overview.weights.overridden(params.weights)
+        self.shelf = Shelf(fetch)
+        self.popularity = Popularity(overview)
+
+    def also_bought(self, item: int) -> Ranking:
+        """An entry whose evidence is too weak to claim has the reason "related"."""
+        (pairs,) = self.shelf.lists([item], "also_bought")
+        claimed = pairs["together"] > 0
+        orders = self.overview.orders[item] if item < len(self.overview) else 0
+        signals = names(("related", "also_bought"), claimed.astype(int))
+        return Ranking.ranked(pairs["item"], pairs["score"], signals, item, pairs["together"], claimed * orders)
+
+    def also_viewed(self, item: int) -> Ranking:
+        return self._list(item, "also_viewed")
+
+    def similar_to(self, item: int) -> Ranking:
+        return self._list(item, "similar")
+
+    def bought_together(self, items: Iterable[int]) -> Ranking:
+        """What the rules whose left side is wholly among these products lead to."""
+        cart = sorted(set(items))
+        rules, scores, sources = apply_rules(dict(zip(cart, self.shelf.lists(cart, "rules"), strict=True)))
+        of = np.rint(rules["count"] / rules["confidence"]).astype(np.int32)
+        return Ranking.ranked(rules["item"], scores, "bought_together", sources, rules["count"], of)
+
+    def recommended_for(
+        self, history: Events, row: bytes | None = None, traits: Array = NO_TRAITS, repeats: bool = False
+    ) -> Ranking:
+        """For a shopper with these events, this row of the build (if they have one) and these traits."""
+        match self.params.method:
+            case "item_based":
+                found = classic.item_based(history, self.params, self.shelf)
+            case "user_based":
+                found = classic.user_based(row)
+            case "rules":
+                found = classic.by_rules(history, self.params, self.shelf)
+            case "best_sellers":
+                found = self.best_sellers()[: MOST_POPULAR + len(history)]
+            case _:
+                evidence = self.evidence(history, row, traits)
+                found = blend.rank(evidence, self.weights, repeats)
+                if evidence.history.is_whole:
+                    return found
+        return found if repeats else found[~np.isin(found.items, history.item[history.kind == Kind.PURCHASE])]
+
+    def evidence(self, events: Events, row: bytes | None, traits: Array) -> Evidence:
+        history = History.of(events, self.overview, self.params)
+        liked = rows.one_list(row, "user_based")
+        return Evidence.of(history, Candidates.of(history, liked, traits, self.popularity, self.shelf), self.popularity)
+
+    def buy_again(self, history: Events) -> Ranking:
+        """What the shopper has bought, the likeliest to be bought again first."""
+        evidence = self.evidence(history, None, NO_TRAITS)
+        scores = blend.score(evidence.terms, evidence.features, self.overview.weights) * evidence.bought
+        return Ranking.ranked(evidence.items, scores, "bought_before")
+
+    def recently_viewed(self, history: Events) -> Ranking:
+        """Latest first. Of views in the same second, the one that comes later in the history is the later."""
+        viewed = history[history.kind == Kind.VIEW]
+        latest = viewed.item[np.argsort(viewed.time, kind="stable")[::-1]]
+        return Ranking.ranked(latest, 1 / np.arange(1, len(latest) + 1), "recently_viewed")
+
+    def best_sellers(self) -> Ranking:
+        return self.popularity.best_sellers
+
+    def trending(self) -> Ranking:
+        return self.popularity.trending
+
+    def neighbours(self, item: int) -> dict[str, Array]:
+        """A product's lists that are not empty, as structured arrays with the fields of rows.LISTS."""
+        return {name: found for name in rows.LISTS if len(found := self.shelf.lists([item], name)[0])}
+
+    def similar_shoppers(self, row: bytes | None) -> Ranking:
+        """The ranking's items are shoppers."""
+        found = rows.one_list(row, "similar_shoppers")
+        return Ranking.ranked(found["item"], found["score"], "similar_shoppers")
+
+    def _list(self, item: int, name: str) -> Ranking:
+        (found,) = self.shelf.lists([item], name)
+        return Ranking.ranked(found["item"], found["score"], name, item)

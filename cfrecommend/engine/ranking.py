@@ -1,0 +1,75 @@
+"""The answer to one question: products, best first, with the reason for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cfrecommend.engine.events import Array
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Arrays of one length. Scores are finite and above 0, and ties go to the lower id."""
+
+    items: Array
+    scores: Array
+    signals: Array  # the name of each entry's main signal, which is its reason code
+    sources: Array  # the product behind that signal, or 0
+    together: Array  # "in `together` of the `of` orders with the source", or 0 where there is no such claim
+    of: Array
+    parts: Mapping[str, Array] | None = None  # in a blend, what each signal adds before the correction
+
+    @classmethod
+    def ranked(
+        cls,
+        items: Array,
+        scores: Array,
+        signals: Array | str,
+        sources: Array | int = 0,
+        together: Array | int = 0,
+        of: Array | int = 0,
+    ) -> Self:
+        """The entries that score above 0, in order; of several entries for one product, the best."""
+        order = best_first(items, scores)
+        order = order[np.sort(np.unique(items[order], return_index=True)[1])]
+
+        def ordered(column: Array | str | int, dtype: type) -> Array:
+            return column[order] if isinstance(column, np.ndarray) else np.full(len(order), column, dtype)
+
+        counts = (ordered(column, np.int32) for column in (sources, together, of))
+        return cls(items[order], scores[order].astype(np.float32), ordered(signals, object), *counts)
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.ranked(np.zeros(0, np.int32), np.zeros(0), "")
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, chosen: Array | slice) -> Self:
+        """The entries picked by a mask, by positions or by a slice."""
+        columns = (self.items, self.scores, self.signals, self.sources, self.together, self.of)
+        parts = self.parts and {name: part[chosen] for name, part in self.parts.items()}
+        return type(self)(*(column[chosen] for column in columns), parts=parts)  # type: ignore[misc]
+
+    def shares(self) -> dict[str, Array]:
+        """Each signal's share of each score. An entry's shares add up to 1."""
+        if self.parts is None:
+            return {name: (self.signals == name).astype(np.float32) for name in dict.fromkeys(self.signals)}
+        total = np.sum(list(self.parts.values()), axis=0)
+        return {name: part / total for name, part in self.parts.items()}
+
+
+def best_first(items: Array, scores: Array) -> Array:
+    """The positions of the scores above 0, highest first and then by id."""
+    scores = scores.astype(np.float32, copy=False)
+    order = np.argsort(items - (scores.view(np.int32).astype(np.int64) << 32), kind="stable")
+    chosen: Array = order[: np.count_nonzero(scores > 0)]
+    return chosen
+
+
+def names(choices: Sequence[str], chosen: Array) -> Array:
+    picked: Array = np.array(choices, object)[chosen]
+    return picked

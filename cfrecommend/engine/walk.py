@@ -1,0 +1,143 @@
+"""The compiled pass behind the blend's neighbours: from each place where a product stands, look at what stands near."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy import float32, int64, uint64
+from scipy.sparse import csr_array
+
+from cfrecommend.engine.compiling import compiled, in_threads, prefetch
+from cfrecommend.engine.events import Array
+from cfrecommend.engine.kernel import LAST_ID, prune
+from cfrecommend.engine.similarity import even_parts
+
+MOST_PLACES = 4000  # of one product; beyond it, the shoppers who came last stand for the rest
+AHEAD = 4
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Runs of products, such as histories or orders, end to end. One person's runs are next to each other."""
+
+    item: Array  # at each place
+    run: Array  # at each place, rising
+    person: Array  # of each run, from 1
+    size: int  # of the catalogue
+
+    @cached_property
+    def starts(self) -> Array:
+        return np.concatenate([[0], np.cumsum(np.bincount(self.run, minlength=len(self.person)))]).astype(np.int32)
+
+    @cached_property
+    def places(self) -> tuple[Array, Array]:
+        """Where each product's places start, and those places, rising."""
+        count = len(self.item)
+        steps = np.arange(count + 1, dtype=np.int32)
+        by_item = csr_array((np.ones(count, np.int8), self.item, steps), shape=(count, self.size)).tocsc()
+        return by_item.indptr.astype(np.int32, copy=False), by_item.indices.astype(np.int32, copy=False)
+
+
+@dataclass(frozen=True)
+class Found:
+    """Arrays of shape (products, k), best first and padded with zeros."""
+
+    item: Array
+    score: Array
+    together: Array  # in how many runs
+    people: Array  # in how many people's runs
+
+
+@dataclass(frozen=True)
+class Walk:
+    """score[i, j] = scale[j] * the sum of source[p] * target[q] * nearness[q - p + reach],
+
+    over the places p of i and q of j that are in one run and within reach = len(nearness) // 2 of each other.
+    """
+
+    sequences: Sequences
+    source: Array
+    target: Array
+    nearness: Array
+    scale: Array
+    min_people: int = 1
+
+    def best(self, items: Array, k: int) -> Found:
+        runs = self.sequences
+        starts, places = runs.places
+        layout = starts, places, runs.item.view(np.uint32), runs.run, runs.starts, runs.person
+        weights = tuple(np.asarray(w, float32) for w in (self.source, self.target, self.nearness, self.scale))
+        items = np.asarray(items, int64)
+        keys, counts = np.zeros((2, len(items), k + k // 2), int64)
+
+        def fill(part: slice) -> None:
+            tallies, spare = np.zeros((runs.size, 4), np.int32), np.empty((2, 6 * k + 64), int64)
+            touched = np.empty(runs.size + 1, np.uint32)
+            scratch = tallies, tallies.view(float32), touched, spare[0], spare[0].view(float32), spare[1].view(float32)
+            _walk(items[part], layout, weights, self.min_people, k, scratch, keys[part], counts[part])
+
+        in_threads(fill, even_parts(np.minimum(np.diff(starts)[items], MOST_PLACES) + 1))
+        order = np.argsort(-keys, axis=1)[:, :k]
+        keys, counts = np.take_along_axis(keys, order, 1), np.take_along_axis(counts, order, 1)
+        ids = np.where(keys > 0, LAST_ID - (keys & LAST_ID), 0).astype(np.int32)
+        return Found(ids, (keys >> 32).astype(np.int32).view(float32), counts >> 32, counts & LAST_ID)
+
+
+@compiled
+def _walk(
+    items: Array,
+    layout: tuple[Array, ...],
+    weights: tuple[Array, ...],
+    min_people: int,
+    k: int,
+    scratch: tuple[Array, ...],
+    best: Array,
+    counts: Array,
+) -> None:
+    """A key is a score's bits above a reversed id, as in the similarity kernel, whose selection this shares."""
+    starts, places, item_at, run_at, run_starts, person_of = layout
+    source, target, nearness, scale = weights
+    tallies, sums, touched, keys, score_of_key, unused = scratch  # a product's sum, runs, people and last person
+    reach, one = len(nearness) // 2, uint64(1)
+
+    for row in range(len(items)):
+        item, found = items[row], uint64(0)
+        end = int64(starts[item + 1])
+        for entry in range(max(int64(starts[item]), end - MOST_PLACES), end):
+            if entry + AHEAD < end:
+                soon = places[entry + AHEAD]
+                prefetch(run_at, soon)
+                prefetch(source, soon)
+                prefetch(item_at, soon)
+                prefetch(target, soon)
+            place = int64(places[entry])
+            run, weight = run_at[place], source[place]
+            person = person_of[run]
+            first, last = max(run_starts[run], place - reach), min(run_starts[run + 1], place + reach + 1)
+            for at in range(uint64(first), uint64(last)):
+                other = item_at[at]
+                touched[found] = other
+                found += uint64(tallies[other, 1] == 0)
+                sums[other, 0] += weight * target[at] * nearness[at + uint64(reach) - uint64(place)]
+                tallies[other, 1] += 1
+                tallies[other, 2] += tallies[other, 3] != person
+                tallies[other, 3] = person
+
+        kept, floor = uint64(0), float32(1e-30)
+        for at in range(found):
+            other = touched[at]
+            score = sums[other, 0] * scale[other]
+            keys[kept] = LAST_ID - other
+            score_of_key[kept + kept + one] = score
+            kept += uint64((score >= floor) & (tallies[other, 2] >= min_people) & (other != item))
+            if kept == len(keys):
+                kept, floor = prune(keys, unused, int64(kept), k)
+        if kept > k + k // 2:
+            kept, floor = prune(keys, unused, int64(kept), k)
+        for at in range(kept):
+            other = uint64(LAST_ID - (keys[at] & LAST_ID))
+            best[row, at] = keys[at]
+            counts[row, at] = (int64(tallies[other, 1]) << 32) + tallies[other, 2]
+        for at in range(found):
+            other = touched[at]
+            tallies[other, 0] = tallies[other, 1] = tallies[other, 2] = tallies[other, 3] = 0

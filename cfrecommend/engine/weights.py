@@ -1,0 +1,58 @@
+"""The blend's score: (the weighted sum of the terms) * (a correction that a small network makes from the context)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cfrecommend.engine.events import Array
+from cfrecommend.engine.signals import SIGNALS, TERMS
+
+FIXED = np.array(list(TERMS.values()), np.float32)
+MEMBERS = np.array([[term in terms for term in TERMS] for terms in SIGNALS.values()], np.float32)  # (signals, terms)
+MOST_CORRECTION = 8.0  # as a natural logarithm
+
+
+@dataclass(frozen=True)
+class Weights:
+    terms: Array
+    # The network, which has no units until it is learned. Features are held to the range that it has seen.
+    low: Array  # (features, 1)
+    high: Array
+    hidden: Array  # (units, features)
+    bias: Array  # (units, 1)
+    output: Array  # (units,)
+
+    @classmethod
+    def fixed(cls, terms: Array = FIXED) -> Self:
+        nothing = np.zeros((0, 1), np.float32)
+        return cls(terms, nothing, nothing, nothing, nothing, nothing[:, 0])
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Array]) -> Self:
+        if arrays["names"].tolist() != list(TERMS):
+            raise ValueError("These weights are for other signals. Rebuild to replace them.")
+        return cls(*(arrays[name] for name in cls.__dataclass_fields__))
+
+    def arrays(self) -> dict[str, Array]:
+        return {"names": np.array(list(TERMS)), **vars(self)}
+
+    def by_signal(self) -> dict[str, float]:
+        """Each signal's weight, where 1 is its fixed weight."""
+        return dict(zip(SIGNALS, (MEMBERS @ self.terms / (MEMBERS @ FIXED)).tolist(), strict=True))
+
+    def overridden(self, weights: Mapping[str, float]) -> Self:
+        """With these signals' weights replaced. The terms within a signal keep their proportions."""
+        factors = np.array([weights.get(name, own) / own for name, own in self.by_signal().items()], np.float32)
+        return replace(self, terms=self.terms * (factors @ MEMBERS))
+
+    def correction(self, features: Array) -> Array:
+        """For (features, candidates), a factor for each candidate."""
+        if not len(self.output):
+            return np.ones(features.shape[1], np.float32)
+        units = self.hidden @ np.minimum(np.maximum(features, self.low), self.high)
+        units += self.bias
+        logs = self.output @ np.maximum(units, 0, out=units)
+        factors: Array = np.exp(np.minimum(np.maximum(logs, -MOST_CORRECTION), MOST_CORRECTION))
+        return factors
