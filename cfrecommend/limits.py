@@ -18,5 +18,6 @@ BODY_SIZE = 262_144  # bytes in a browser's request
 ORDER_BODY_SIZE = 2_500_000  # bytes in an API client's order or refund
 BATCH_SIZE = 100  # events in one request
 EVENT_RATE = 1_200  # events a minute from one signed-in user, or from the guests at one address
+EVENT_REPEATS = 20  # events of one kind on one product that count in a day, from the same
 PLACEHOLDERS = 20  # widgets that the script loads in one request
 PLACEHOLDER_KEYS = 1_000  # products of `among` that a placeholder carries; with more, the widget renders in place

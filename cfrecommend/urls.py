@@ -1,1 +1,23 @@
-urlpatterns: list[object] = []
+"""Include these under any prefix: `path("recommend/", include("cfrecommend.urls"))`."""
+
+from django.urls import path
+
+from cfrecommend.api.events import EventsEndpoint, GuestsEndpoint
+from cfrecommend.api.lists import ListEndpoint
+from cfrecommend.api.orders import OrdersEndpoint, RefundsEndpoint
+from cfrecommend.api.widgets import WidgetsEndpoint
+from cfrecommend.serving.widgets import WIDGETS
+
+app_name = "cfrecommend"
+
+urlpatterns = [
+    *(
+        path(f"{name.replace('_', '-')}/", ListEndpoint.as_view(widget=widget), name=name)
+        for name, widget in WIDGETS.items()
+    ),
+    path("events/", EventsEndpoint.as_view(), name="events"),
+    path("guests/", GuestsEndpoint.as_view(), name="guests"),
+    path("orders/", OrdersEndpoint.as_view(), name="orders"),
+    path("refunds/", RefundsEndpoint.as_view(), name="refunds"),
+    path("widgets/", WidgetsEndpoint.as_view(), name="widgets"),
+]

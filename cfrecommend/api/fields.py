@@ -1,0 +1,63 @@
+"""The parts that requests are made of."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError as ModelError
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from cfrecommend import catalog, limits
+from cfrecommend.reporting import tokens
+
+
+class Strict(serializers.Serializer[Any]):
+    """Refuses fields that it does not know, such as a price or a time from a browser, instead of dropping them."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+            message = _("%(field)s is not accepted here.") % {"field": ascii(min(unknown)[:50])}
+            raise serializers.ValidationError({"non_field_errors": [message]})
+        return super().to_internal_value(data)
+
+
+class Several(serializers.ListField):
+    """A list whose length is checked before its entries, so that a refusal is quick."""
+
+    def run_child_validation(self, data: Any) -> Any:
+        if self.max_length is not None and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().run_child_validation(data)
+
+
+class Key(serializers.CharField):
+    """One of the shop's keys, as it is."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=limits.KEY_LENGTH, trim_whitespace=False, **options)
+
+
+class ProductKey(Key):
+    def to_internal_value(self, data: Any) -> str:
+        try:
+            return catalog.key_of(super().to_internal_value(data))
+        except ValueError as error:
+            raise serializers.ValidationError(_("This cannot be the key of a product.")) from error
+
+
+class CategoryKey(Key):
+    def to_internal_value(self, data: Any) -> str:
+        category = super().to_internal_value(data)
+        try:
+            catalog.everything().filter(catalog.in_category(category))
+        except (ValueError, ModelError) as error:
+            raise serializers.ValidationError(_("This cannot be the key of a category.")) from error
+        return category
+
+
+class Token(serializers.CharField):
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        try:
+            return tokens.read(super().run_validation(data))
+        except ValueError as error:
+            raise serializers.ValidationError(_("The token is not valid.")) from error

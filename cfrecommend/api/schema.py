@@ -1,0 +1,83 @@
+"""The endpoints in OpenAPI. This is the only module that needs drf-spectacular."""
+
+from typing import Any
+
+from django.utils.module_loading import import_string
+from drf_spectacular.authentication import SessionScheme
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
+from rest_framework import serializers
+
+from cfrecommend import identity
+from cfrecommend.api.access import PageAuthentication
+from cfrecommend.api.lists import QUERIES, ListEndpoint
+from cfrecommend.api.orders import SalesEndpoint
+from cfrecommend.conf import conf
+
+GUEST = OpenApiParameter(identity.GUEST_HEADER, str, OpenApiParameter.HEADER, description="A guest's signed id.")
+REFUSALS = {400: "The request is not valid.", 401: "Not signed in.", 403: "Not allowed."}
+BODY_REFUSALS = {413: "The body is too large.", 415: "The body is not JSON."}
+
+
+class PageScheme(SessionScheme):  # type: ignore[no-untyped-call]
+    target_class = PageAuthentication  # type: ignore[assignment]
+    name = "recommendSession"
+
+
+class Reason(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    text = serializers.CharField()
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {"product": import_string(conf().API_PRODUCT_SERIALIZER)(allow_null=True)}
+
+
+class Result(serializers.Serializer[Any]):
+    reason = Reason()
+
+    def get_fields(self) -> dict[str, Any]:
+        return {"product": import_string(conf().API_PRODUCT_SERIALIZER)()} | super().get_fields()
+
+
+class Listing(serializers.Serializer[Any]):
+    heading = serializers.CharField()
+    token = serializers.CharField()
+    results = Result(many=True)
+
+
+class EndpointSchema(AutoSchema):
+    def get_operation_id(self) -> str:
+        return "recommend_" + self.path.split("/")[-2].replace("-", "_")
+
+    def get_tags(self) -> list[str]:
+        return ["recommendations"]
+
+    def get_description(self) -> str:
+        return str(self.view.widget.heading if isinstance(self.view, ListEndpoint) else self.view.__doc__)
+
+    def get_serializer_name(self, serializer: serializers.Serializer[Any], direction: str) -> str:
+        """The shop's schema probably has a Product and an Order of its own."""
+        name = super().get_serializer_name(serializer, direction)  # type: ignore[arg-type]
+        return f"Recommend{name}" if type(serializer).__module__.startswith("cfrecommend.") else name
+
+    def get_override_parameters(self) -> list[Any]:
+        if isinstance(self.view, ListEndpoint):
+            return [QUERIES[self.view.widget.subject], GUEST]
+        return [GUEST] if self.view.gives is None else []
+
+    def map_parsers(self) -> list[str]:
+        return ["application/json"]
+
+    def get_request_serializer(self) -> Any:
+        return self.view.takes
+
+    def get_response_serializers(self) -> dict[int, Any]:
+        gives = Listing if isinstance(self.view, ListEndpoint) else self.view.gives
+        refusals = REFUSALS | (BODY_REFUSALS if self.view.takes else {})
+        if isinstance(self.view, SalesEndpoint):
+            refusals[503] = "Nothing was stored."
+        elif self.view.takes:
+            refusals[429] = "Too many events."
+        errors = {status: OpenApiResponse(OpenApiTypes.OBJECT, text) for status, text in refusals.items()}
+        return {200 if gives else 204: gives, **errors}

@@ -1,0 +1,65 @@
+"""A placement as signed text, which waits in a cached page until the script brings it back."""
+
+from typing import NamedTuple
+
+from django.core import signing
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import translation
+from django.utils.safestring import SafeData, mark_safe
+
+from cfrecommend import catalog, limits
+from cfrecommend.display.placement import Placement
+from cfrecommend.serving.question import Question
+from cfrecommend.serving.widgets import WIDGETS
+
+SALT = "cfrecommend.placeholder"
+
+
+class Waiting(NamedTuple):
+    placement: Placement
+    shown: list[str]  # by the page before it
+    language: str | None  # the page's
+
+
+def sign(placement: Placement, request: HttpRequest | None, shown: list[str]) -> str | None:
+    """Text that names no shopper and does not expire, or None if `among` is too large to travel."""
+    asked = Question.of(placement.widget, placement.subject, **placement.options)
+    options = placement.options | {"exclude": list(asked.exclude)}
+    if (category := options.get("category")) is not None:
+        several = category if isinstance(category, list | tuple | set | QuerySet) else [category]
+        options["category"] = [str(getattr(each, "pk", each)) for each in several]
+    if (among := options.get("among")) is not None:
+        # Anyone can read signed text, so it must not list products that are hidden.
+        showable = catalog.available(request).filter(catalog.among(among)).order_by("pk").distinct()
+        options["among"] = catalog.keys(showable[: limits.PLACEHOLDER_KEYS + 1])
+        if len(options["among"]) > limits.PLACEHOLDER_KEYS:
+            return None
+    heading = placement.heading
+    note = {
+        "widget": placement.widget.name,
+        "products": list(asked.products),
+        "options": options,
+        "heading": None if heading is None else str(heading),
+        "markup": isinstance(heading, SafeData),
+        "reasons": bool(placement.reasons),
+        "unique": bool(placement.unique),
+        "shown": shown[: limits.EXCLUSIONS],  # a list handed over with `as` leaves no trace that the script could find
+        "language": translation.get_language(),
+    }
+    return signing.Signer(salt=SALT).sign_object(note, compress=True)
+
+
+def read(text: str, request: HttpRequest) -> Waiting | None:
+    """The placement for the shopper who makes this request, or None if the text is not ours."""
+    try:
+        note = signing.Signer(salt=SALT).unsign_object(text)
+    except signing.BadSignature:
+        return None
+    widget, options = WIDGETS[note["widget"]], note["options"]
+    if "among" in options:
+        options["among"] = catalog.everything().filter(pk__in=options["among"])
+    subject = request if widget.personal else note["products"]
+    heading = mark_safe(note["heading"]) if note["markup"] else note["heading"]
+    placement = Placement(widget, subject, options, heading, note["reasons"], note["unique"])
+    return Waiting(placement, note["shown"], note["language"])

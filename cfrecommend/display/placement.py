@@ -1,0 +1,58 @@
+"""One widget on one page: how its list is chosen and drawn."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import HttpRequest
+from django.template.context_processors import csrf
+from django.template.loader import select_template
+from django.utils.safestring import SafeString
+
+from cfrecommend import limits
+from cfrecommend.display.cards import cards
+from cfrecommend.display.listing import Listing
+from cfrecommend.serving import serve
+from cfrecommend.serving.question import Question
+from cfrecommend.serving.widgets import Widget
+
+
+@dataclass(frozen=True)
+class Placement:
+    widget: Widget
+    subject: Any = None
+    options: dict[str, Any] = field(default_factory=dict)  # the keywords of `serve`
+    heading: str | None = None
+    reasons: bool = False
+    unique: bool = True  # whether to leave out what the page already shows
+
+    def choose(self, request: HttpRequest | None, shown: list[str]) -> Listing:
+        """The widget's list. Its products are added to `shown`."""
+        asked = Question.of(self.widget, self.subject, **self.options)
+        avoided = dict.fromkeys(shown if self.unique else ())
+        limit, exclude = asked.limit, list(asked.exclude.values())
+        if asked.offset:  # which counts in the whole list, or a list split over two widgets would have a gap
+            limit = min(limit + len(avoided), limits.LIST_LENGTH)
+        else:
+            exclude = [*exclude, *avoided][: limits.EXCLUSIONS]
+        subject = self.subject if self.widget.personal else list(asked.products.values())
+        found = serve(self.widget, subject, **self.options | {"limit": limit, "exclude": exclude, "request": request})
+        listing = Listing(self.widget, [each for each in found if str(each.product.pk) not in avoided][: asked.limit])
+        shown += listing.keys
+        return listing
+
+    def render(self, request: HttpRequest | None, shown: list[str]) -> SafeString:
+        """The finished widget, or nothing. Context processors are not run, since they may touch the session."""
+        if not (listing := self.choose(request, shown)):
+            return SafeString()
+        name = self.widget.name
+        context = {
+            "widget": name,
+            "heading": listing.heading if self.heading is None else self.heading,
+            "token": listing.token,
+            "cards": cards(listing),
+            "card_template": select_template([f"cfrecommend/{name}_card.html", "cfrecommend/card.html"]),
+            "reasons": self.reasons,
+            "request": request,
+            **(csrf(request) if request else {}),  # lazy, for a card with an "add to cart" form
+        }
+        return select_template([f"cfrecommend/{name}.html", "cfrecommend/widget.html"]).render(context)

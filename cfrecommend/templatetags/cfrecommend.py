@@ -1,0 +1,139 @@
+"""`{% load cfrecommend %}`: a tag for each widget, and one for the script."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.template.base import FilterExpression, Parser, Token, token_kwargs
+from django.template.loader import render_to_string
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import format_html
+
+from cfrecommend import catalog, tracking
+from cfrecommend.conf import conf
+from cfrecommend.display import placeholders
+from cfrecommend.display.listing import Listing
+from cfrecommend.display.placement import Placement
+from cfrecommend.reporting import experiments
+from cfrecommend.serving import arms
+from cfrecommend.serving.widgets import WIDGETS, Widget
+from cfrecommend.store.guard import guarded
+
+register = template.Library()
+
+LIST_OPTIONS = ("limit", "offset", "exclude", "category", "among", "repeats")
+LOOK_OPTIONS = ("heading", "reasons", "unique")
+
+
+@dataclass(eq=False)
+class WidgetNode(template.Node):
+    widget: Widget
+    subject: FilterExpression | None
+    options: dict[str, FilterExpression]
+    name: str | None  # after `as`
+
+    def render(self, context: template.Context) -> str:
+        if self.name:
+            context[self.name] = Listing(self.widget)
+        with guarded("widget"):
+            # The outermost template's state, which its includes and blocks share.
+            shown = context.render_context.dicts[1].setdefault("cfrecommend_shown", [])
+            return self._render(context, _request(context), shown)
+        return ""
+
+    def _render(self, context: template.Context, request: HttpRequest | None, shown: list[str]) -> str:
+        placement = self._placement(context)
+        subject = placement.subject
+        for_visitor = subject is None or subject is request or subject is getattr(request, "user", None)
+        if self.widget.personal and for_visitor:
+            placement = replace(placement, subject=request)
+        in_async_view = _in_event_loop()  # where no query can run
+        experiment = None if in_async_view else arms.under_experiment(self.widget)
+        varies = self.widget.personal or experiment is not None
+
+        deferrable = not self.name and (for_visitor or not self.widget.personal)
+        if deferrable and (varies or in_async_view) and _url("widgets"):
+            if note := placeholders.sign(placement, request, shown):
+                return format_html('<div data-cfrecommend-placeholder="{}" hidden></div>', note)
+
+        if experiment and request and (shopper := tracking.shopper_key(request)):
+            experiments.enrol(experiment, shopper)
+        if self.name:
+            context[self.name] = placement.choose(request, shown)
+        html = "" if self.name else placement.render(request, shown)
+        if request and (varies or _catalogue_may_be_personal(request)):
+            # `cache_page` stores a page before the session middleware adds `Vary: Cookie`. This is its own switch.
+            request._cache_update_cache = False  # type: ignore[attr-defined]
+        return html
+
+    def _placement(self, context: template.Context) -> Placement:
+        """An option whose variable is missing or None is left out."""
+        subject = self.subject.resolve(context, ignore_failures=True) if self.subject else None
+        given = {name: option.resolve(context, ignore_failures=True) for name, option in self.options.items()}
+        given = {name: value for name, value in given.items() if value is not None}
+        look = {name: given.pop(name) for name in LOOK_OPTIONS if name in given}
+        return Placement(self.widget, subject, given, **look)
+
+
+def widget_tag(parser: Parser, token: Token) -> WidgetNode:
+    """`{% NAME [subject] [option=value ...] [as name] %}`"""
+    tag, *bits = token.split_contents()
+    widget, name, subject = WIDGETS[tag], None, None
+    if bits[-2:-1] == ["as"]:
+        *bits, _, name = bits
+    if widget.subject and bits and not token_kwargs(bits[:1], parser):
+        subject = parser.compile_filter(bits.pop(0))
+    elif widget.subject and not widget.personal:
+        raise template.TemplateSyntaxError(f"Name the {widget.subject}, as in {{% {tag} {widget.subject} %}}.")
+    options = token_kwargs(bits, parser)
+    known = (*LIST_OPTIONS, *LOOK_OPTIONS)
+    if unknown := bits or [option for option in options if option not in known]:
+        raise template.TemplateSyntaxError(f"{tag} does not take {unknown[0]!r}. Its options are {', '.join(known)}.")
+    return WidgetNode(widget, subject, options, name)
+
+
+for _name in WIDGETS:
+    register.tag(_name, widget_tag)
+
+
+@register.simple_tag(takes_context=True)
+def cfrecommend_script(context: template.Context, viewed: Any = None) -> str:
+    """The stylesheet and the script. The script reports a view of `viewed`, or of the product that the view tracked."""
+    with guarded("script"):
+        request = _request(context)
+        nonce = context.get("csp_nonce", getattr(request, "csp_nonce", None))  # Django's, or django-csp's
+        values = {
+            "events": _url("events"),
+            "widgets": _url("widgets"),
+            "viewed": catalog.key_of(viewed) if viewed else getattr(request, "cfrecommend_viewed", None),
+            "nonce": "" if nonce is None else str(nonce),
+        }
+        return render_to_string("cfrecommend/script.html", values)
+    return ""
+
+
+def _request(context: template.Context) -> HttpRequest | None:
+    request = context.get("request") or getattr(context, "request", None)
+    return request if hasattr(request, "META") else None
+
+
+def _url(name: str) -> str | None:
+    try:
+        return reverse(f"cfrecommend:{name}")
+    except NoReverseMatch:
+        return None
+
+
+def _in_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+def _catalogue_may_be_personal(request: HttpRequest) -> bool:
+    """A function that asked who the shopper is has read the session; one that goes by the site alone has not."""
+    return isinstance(conf().AVAILABLE, str) and getattr(getattr(request, "session", None), "accessed", False)
