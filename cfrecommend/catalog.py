@@ -1,6 +1,7 @@
 """The shop's products. No other module touches the product model."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -8,7 +9,7 @@ from typing import Any, cast
 
 from django.apps import apps
 from django.core.exceptions import ValidationError
-from django.db.models import CharField, Model, Q, QuerySet
+from django.db.models import CharField, IntegerField, Model, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
 
@@ -109,6 +110,26 @@ def in_category_of(key: str) -> Q:
     """A filter for the products that share a category with this one."""
     field = conf().CATEGORY_FIELD
     return in_category(everything().filter(pk=key).values(field)) if field else Q(pk__in=[])
+
+
+def has_field(name: str) -> bool:
+    return any(field.name == name for field in model()._meta.concrete_fields)
+
+
+def identified_by(field: str, values: Collection[str]) -> dict[str, set[str]]:
+    """The keys of the products whose `field` is each of these values, in any spelling that the field accepts."""
+    pairs = everything().values_list(field, "pk")
+    column = everything().query.resolve_ref(field).output_field
+    spelt = {}
+    for value in values:
+        with suppress(ValidationError):
+            spelt[value] = column.to_python(value.removesuffix(".0") if isinstance(column, IntegerField) else value)
+    found: dict[Any, set[str]] = {}
+    # SQLite's driver raises on an integer past 64 bits.
+    wanted = {value for value in spelt.values() if not isinstance(value, int) or abs(value) < 2**63}
+    for value, pk in matching(pairs, field, wanted):
+        found.setdefault(value, set()).add(str(pk))
+    return {value: found[typed] for value, typed in spelt.items() if typed in found}
 
 
 def parents(keys: Collection[str]) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Keeps users' text from running as a formula when a CSV file of ours is opened in a spreadsheet."""
 
+NULLS = frozenset({"NULL", "null", "\\N", "None", "NaN", "nan", "NaT", "<NA>", "N/A", "n/a", "#N/A", "(not set)"})
+
 
 def as_text(text: str) -> str:
     """The cell to write for `text`. A leading apostrophe marks it as literal, where that is needed."""
@@ -13,4 +15,4 @@ def from_text(cell: str) -> str:
 
 def _fragile(text: str) -> bool:
     bare = text.lstrip("'")
-    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip()
+    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip() or bare in NULLS

@@ -1,0 +1,65 @@
+"""Numbers as files and people write them."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from cfrecommend.importing.batch import Ambiguous, Unusable
+from cfrecommend.spreadsheets import NULLS
+
+CURRENCY = r"(?:[A-Z]{3}|[A-Z]{0,2}[$£€¥￥₹₩元])?"
+AMOUNT = re.compile(rf"'?([-+(]?){CURRENCY}(-?)([\d.,'’]+(?:[eE][-+]?\d+)?){CURRENCY}([-)]?)")
+EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+SPELLINGS = {
+    "point": re.compile(r"(\d*|[1-9]\d{0,2}(?:(?:,\d\d)*[,'’]\d{3})+)(?:\.(\d*))?([eE].+)?"),
+    "comma": re.compile(r"(\d*|[1-9]\d{0,2}(?:[.'’]\d{3})+)(?:,(\d*))?([eE].+)?"),
+}
+
+
+@dataclass
+class AmountReader:
+    """Reads all the numbers of one input, since each is evidence of how the others are written."""
+
+    mark: str | None
+    commas: bool = False  # there are signs of decimal commas, so that 1.234 may be over a thousand
+    assumed: str | None = None  # a number like 1.234 that was read before there were such signs
+
+    def __call__(self, value: Any) -> float | None:
+        """None for a blank, and NaN for NaN and other words for a missing value."""
+        if value is None or not (text := "".join(str(value).replace("−", "-").split())):
+            return None
+        if text in NULLS:
+            return math.nan
+        try:
+            number = self._read(text) if isinstance(value, str) else float(value)
+        except (ValueError, TypeError, OverflowError):
+            raise Unusable(_("unreadable number")) from None
+        if not math.isfinite(number):
+            raise Unusable(_("unreadable number"))
+        return number
+
+    def _read(self, text: str) -> float:
+        if not (amount := AMOUNT.fullmatch(text)):
+            raise ValueError(text)
+        signs, digits = amount[1] + amount[2] + amount[4], amount[3]
+        if signs not in ("", "+", "-", "()"):
+            raise ValueError(text)
+        for mark in [self.mark] if self.mark else SPELLINGS:
+            if parts := SPELLINGS[mark].fullmatch(digits):
+                if not self.mark:
+                    self._check(digits, mark)
+                number = float(f"{''.join(filter(str.isdigit, parts[1]))}.{parts[2] or ''}{parts[3] or ''}")
+                return -number if signs in ("-", "()") else number
+        raise ValueError(text)
+
+    def _check(self, digits: str, mark: str) -> None:
+        self.commas |= mark == "comma"
+        either = EITHER.fullmatch(digits)
+        if either:
+            self.assumed = digits
+        if self.assumed and (self.commas or "," in self.assumed):
+            problem = _("is an ambiguous number.") if either else _("makes the earlier %s ambiguous.") % self.assumed
+            raise Ambiguous(problem + " " + _("Name the decimal mark with --decimal point or --decimal comma."))

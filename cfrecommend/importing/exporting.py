@@ -1,0 +1,63 @@
+"""Writes every event in the plain format, so that importing the result gives the same history."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from io import StringIO
+from typing import Any
+
+from cfrecommend.importing.batch import SIZE
+from cfrecommend.importing.options import PLAIN_COLUMNS
+from cfrecommend.importing.quantities import PURCHASE, RETURN
+from cfrecommend.importing.sifting import EVENT, ITEM, ORDER, SHOPPER
+from cfrecommend.models import Event
+from cfrecommend.spreadsheets import as_text
+from cfrecommend.store.dialect import query
+
+KINDS = {kind.value: kind.name.lower() for kind in Event.Kind}
+PAGE = f"""SELECT e.id, s.shop_key, i.shop_key, e.kind, e.time, o.shop_key, e.quantity, e.price, e.rating, o.refunded
+    FROM (SELECT * FROM {EVENT} WHERE id > %s ORDER BY id LIMIT {SIZE}) e JOIN {ITEM} i ON i.id = e.item_id
+    LEFT JOIN {SHOPPER} s ON s.id = e.shopper_id LEFT JOIN {ORDER} o ON o.id = e.order_id ORDER BY e.id"""
+
+
+def export_csv() -> Iterator[str]:
+    """The file, in pieces. It has a `status` column only if some order is refunded in whole."""
+    statuses = bool(query(f"SELECT 1 FROM {ORDER} WHERE refunded LIMIT 1"))
+    header = [*PLAIN_COLUMNS, *["status"] * statuses]
+    yield _lines([header])
+    last = 0
+    while events := query(PAGE, [last]):  # by key, since a cursor on the server would clash with pooling
+        yield _lines([_row(*event[1:])[: len(header)] for event in events])
+        last = events[-1][0]
+
+
+def _row(
+    shopper: str | None,
+    item: str,
+    kind: int,
+    time: int,
+    order: str | None,
+    quantity: float,
+    price: float | None,
+    rating: float | None,
+    refunded: bool | None,
+) -> list[str]:
+    return [
+        as_text(shopper or ""),
+        as_text(item),
+        KINDS[PURCHASE if kind == RETURN else kind],
+        datetime.fromtimestamp(time, UTC).isoformat(),
+        as_text(order or ""),
+        *map(_number, (-quantity if kind == RETURN else quantity, price, rating)),
+        "refunded" if refunded else "",
+    ]
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else repr(value).removesuffix(".0")
+
+
+def _lines(rows: Sequence[Sequence[Any]]) -> str:
+    text = StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()

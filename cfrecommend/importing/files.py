@@ -1,0 +1,162 @@
+"""Opens CSV, JSON Lines and xlsx files, and keeps them within the limits."""
+
+import csv
+import gzip
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from io import TextIOWrapper
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+from django.utils.translation import gettext as _
+
+from cfrecommend import limits
+from cfrecommend.importing import tables, workbooks
+from cfrecommend.importing.batch import SIZE
+from cfrecommend.importing.layouts import recognise
+from cfrecommend.importing.options import Options, UnreadableInput
+from cfrecommend.importing.summary import Summary
+from cfrecommend.importing.tables import HEADER_ROWS, Raw
+
+GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+DELIMITERS = ",;\t|"
+CHUNK_LENGTH = 2_000_000  # characters, so that a batch of long rows is no larger than one of short rows
+
+
+def read(path: Path, options: Options, summary: Summary) -> Iterator[Raw]:
+    """The batches of a file. Its content tells its format, whatever its name."""
+    try:
+        with path.open("rb") as file:
+            start = file.peek(4)
+            if start.startswith(OLD_EXCEL):
+                raise UnreadableInput(_("This is an .xls or a password-protected workbook. Save it as .xlsx or CSV."))
+            if start.startswith(ZIP):
+                yield from workbooks.read(file, options, summary)
+            else:
+                yield from _text(_expanded(file) if start.startswith(GZIP) else file, options, summary)
+    except UnicodeError as error:
+        message = _(
+            "The file's encoding is not %(name)s (%(error)s). Name it with --encoding, such as cp1252 or utf-16."
+        )
+        details = {"name": options.encoding.removesuffix("-sig"), "error": getattr(error, "reason", error)}
+        raise UnreadableInput(message % details) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise UnreadableInput(_("Cannot read %(path)s: %(error)s") % {"path": path, "error": error}) from None
+
+
+def _expanded(file: IO[bytes]) -> Any:
+    # Expanding is far quicker than parsing, so a pass of its own makes the refusal quick.
+    with gzip.open(file) as trial:
+        while trial.read(1 << 20):
+            workbooks.check_expansion(trial.tell(), file.tell())
+    file.seek(0)
+    return gzip.open(file)
+
+
+@dataclass
+class Lines:
+    """A text's lines. It refuses a row that is too long, whether on one line or many, before holding it all."""
+
+    text: IO[str]
+    length: int = 0  # read so far
+    row_start: int = 0
+
+    def __iter__(self) -> Iterator[str]:
+        read, limit = self.text.readline, limits.IMPORT_ROW_LENGTH
+        while line := read(limit + 1):
+            self.length += len(line)
+            if self.length - self.row_start > limit:
+                raise UnreadableInput(_("A row is longer than the limit of %s characters.") % f"{limit:,}")
+            yield line
+
+    def chunks(self, rows: Iterable[Any]) -> Iterator[list[Any]]:
+        """Gather rows that are being made from these lines."""
+        chunk, end = [], self.length + CHUNK_LENGTH
+        for row in rows:
+            chunk.append(row)
+            self.row_start = self.length
+            if len(chunk) == SIZE or self.length > end:
+                yield chunk
+                chunk, end = [], self.length + CHUNK_LENGTH
+        if chunk:
+            yield chunk
+
+
+def _text(file: IO[bytes], options: Options, summary: Summary) -> Iterator[Raw]:
+    with TextIOWrapper(file, options.encoding, newline="") as text:
+        lines, top = Lines(text), []
+        for line in islice(lines, HEADER_ROWS):
+            top.append(line)
+            lines.row_start = lines.length
+        if "".join(top).lstrip("\ufeff \t\r\n").startswith("{"):
+            yield from tables.of_dicts(lines.chunks(_json(top, lines, summary)), options, summary)
+        else:
+            yield from _csv(top, lines, options, summary)
+
+
+def _csv(top: list[str], lines: Lines, options: Options, summary: Summary) -> Iterator[Raw]:
+    at, delimiter = _header(top, options)
+    rows = csv.reader(chain(top[at + 1 :], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for raw in tables.of_cells(_cells(top[at], delimiter), at + 1, lines.chunks(rows), options, summary):
+            yield replace(raw, commas=delimiter == ";")
+    except csv.Error as error:
+        message = _("Line %(line)s is not valid CSV (%(error)s). Look there, or above it, for a stray quotation mark.")
+        raise UnreadableInput(message % {"line": at + 1 + rows.line_num, "error": error}) from None
+
+
+def _header(top: list[str], options: Options) -> tuple[int, str]:
+    """The line and the delimiter that give the most known columns. A title may hold the name of one by chance."""
+    found = {
+        (at, delimiter): len(known[1])
+        for at, line in enumerate(top)
+        for delimiter in DELIMITERS
+        if (delimiter in line or delimiter == ",") and (known := recognise(_cells(line, delimiter), options))
+    }
+    if found:
+        return max(found, key=found.__getitem__)
+    if "\0" in "".join(top):
+        raise UnreadableInput(
+            _("The file is not text, or has another encoding. Name it with --encoding, such as utf-16-le.")
+        )
+    if "".join(top).lstrip().startswith("["):
+        raise UnreadableInput(_("This looks like a JSON array. Save it as JSON Lines, with one object on each line."))
+    raise tables.no_header(
+        max((_cells(line, mark) for line in top for mark in DELIMITERS), key=len, default=[]), options
+    )
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _json(top: list[str], lines: Lines, summary: Summary) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(chain(top, lines), 1):
+        lines.row_start = lines.length
+        if not (line := line.strip("\ufeff \t\r\n")):
+            continue
+        try:
+            rows = _flat(json.loads(line))
+        except (ValueError, RecursionError, AttributeError):  # the last if it is JSON, but no object
+            summary.rows += 1
+            summary.skip(_("not a JSON object on one line"), number, line)
+        else:
+            yield from ((number, row) for row in rows)
+
+
+def _flat(event: dict[str, Any]) -> list[dict[str, Any]]:
+    """A row for each of an event's `items`, if it has that list. Nested fields get dotted names."""
+    nested = {
+        f"{name}.{key}": each for name, value in event.items() if type(value) is dict for key, each in value.items()
+    }
+    row = event | nested
+    if not isinstance(row.get("items"), list):
+        return [row]
+    items = row.pop("items") or [{"item_id": None}]
+    return [row | {f"items.{key}": value for key, value in item.items()} for item in items]

@@ -1,0 +1,72 @@
+"""A row's quantity, price and rating. Afterwards a quantity is positive, and a return is a kind of its own."""
+
+import math
+from functools import partial
+from itertools import compress
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from cfrecommend import limits
+from cfrecommend.importing.amounts import AmountReader
+from cfrecommend.importing.batch import Batch, Unusable
+from cfrecommend.models import Event
+
+PURCHASE, RETURN = Event.Kind.PURCHASE.value, Event.Kind.RETURN.value
+
+
+def convert(batch: Batch, read: AmountReader) -> None:
+    def within(low: float, high: float, reason: str, value: Any) -> float | None:
+        if (number := read(value)) is None or math.isnan(number):
+            return None
+        if not low <= number <= high:
+            raise Unusable(reason)
+        return number
+
+    price = partial(within, -limits.PRICE, limits.PRICE, _("price out of range"))
+    units = partial(within, -limits.QUANTITY, limits.QUANTITY, _("quantity out of range"))
+    rating = partial(within, 1, 5, _("rating not from 1 to 5"))
+    for name, function in {"price": price, "total": price, "rating": rating, "kept": units, "returned": units}.items():
+        if name in batch.columns:
+            batch.convert(name, function)
+    if "kept" in batch.columns and "quantity" not in batch.columns:
+        batch.columns["quantity"] = batch["kept"]
+    batch.convert("quantity", lambda value: 1.0 if (number := read(value)) is None else number)
+    if not all(0 < quantity <= limits.QUANTITY for quantity in set(batch["quantity"])):
+        _sign(batch)
+    if "total" in batch.columns and "price" not in batch.columns:
+        lines = zip(batch["total"], batch["quantity"], strict=True)
+        batch.columns["price"] = [total and total / (quantity or 1) for total, quantity in lines]
+    if min(filter(None, set(batch["price"])), default=0) < 0:
+        reason, lines = _("negative price"), zip(batch["price"], batch["kind"], strict=True)
+        batch.skip((reason if kind != RETURN and (price or 0) < 0 else None for price, kind in lines), "price")
+        batch.convert("price", lambda price: price and abs(price))
+    if any(batch["returned"]):
+        _add_returns(batch)
+
+
+def _sign(batch: Batch) -> None:
+    def signed(line: tuple[int, float]) -> tuple[int, float]:
+        kind, quantity = line
+        if math.isnan(quantity) and kind not in (PURCHASE, RETURN):  # a table's way to leave the cell blank
+            return kind, 1.0
+        if not abs(quantity) <= limits.QUANTITY or (quantity < 0 and kind not in (PURCHASE, RETURN)):
+            raise Unusable(_("quantity out of range"))
+        if quantity == 0 and kind not in (PURCHASE, RETURN):
+            return kind, 1.0
+        if quantity == 0 and "kept" not in batch.columns:  # there it says that the line was refunded
+            raise Unusable(_("quantity is zero"))
+        return RETURN if quantity < 0 else kind, abs(quantity)
+
+    batch.columns["line"] = list(zip(batch["kind"], batch["quantity"], strict=True))
+    batch.convert("line", signed, showing="quantity")
+    lines = batch.columns.pop("line")
+    batch.columns |= {"kind": [kind for kind, _units in lines], "quantity": [units for _kind, units in lines]}
+
+
+def _add_returns(batch: Batch) -> None:
+    """Give what a line says was returned a row of its own."""
+    returns = {name: list(compress(column, batch["returned"])) for name, column in batch.columns.items()}
+    returns |= {"kind": [RETURN] * len(returns["row"]), "quantity": list(map(abs, returns["returned"]))}
+    batch.columns = {name: [*column, *returns[name]] for name, column in batch.columns.items()}
+    batch.summary.rows += len(returns["row"])

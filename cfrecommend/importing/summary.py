@@ -1,0 +1,55 @@
+"""What an import did."""
+
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+EXAMPLES = 10
+
+
+@dataclass
+class Skipped:
+    """The rows left out for one reason."""
+
+    count: int = 0
+    examples: dict[int, str] = field(default_factory=dict)  # the first few row numbers, each with its value
+
+
+@dataclass
+class Summary:
+    """Every row read is added, already held, or skipped for a reason."""
+
+    layout: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # our column -> the input's
+    ignored: list[str] = field(default_factory=list)  # columns
+    rows: int = 0
+    added: int = 0
+    known: int = 0
+    refunded: int = 0  # orders newly found to be cancelled, or refunded in whole or part
+    skipped: dict[str, Skipped] = field(default_factory=dict)
+    dry_run: bool = False
+
+    def skip(self, reason: str, row: int, value: object) -> None:
+        skipped = self.skipped.setdefault(reason, Skipped())
+        skipped.count += 1
+        if len(skipped.examples) < EXAMPLES:
+            skipped.examples.setdefault(row, "" if value is None else str(value)[:40])
+
+    def __str__(self) -> str:
+        counts = {name: f"{getattr(self, name):,}" for name in ("rows", "added", "known", "refunded")}
+        counts["skipped"] = f"{sum(skipped.count for skipped in self.skipped.values()):,}"
+        columns = ", ".join(ours if ours == theirs else f"{ours}={theirs}" for ours, theirs in self.columns.items())
+        lines = [_("Dry run: nothing was written.")] if self.dry_run else []
+        if columns:
+            lines.append(_("Layout: %(layout)s (%(columns)s)") % {"layout": self.layout, "columns": columns})
+        if self.ignored:
+            lines.append(_("Columns not used: %s") % ", ".join(name[:40] for name in self.ignored[:30]))
+        lines.append(_("Read %(rows)s rows: %(added)s added, %(known)s already held, %(skipped)s skipped.") % counts)
+        if self.refunded:
+            lines.append(_("Orders marked as cancelled or refunded: %(refunded)s") % counts)
+        for reason, skipped in self.skipped.items():
+            rows = [f"{row} ({value!r})" if value else str(row) for row, value in skipped.examples.items()]
+            rows += ["..."] * (skipped.count > EXAMPLES)
+            details = {"count": f"{skipped.count:,}", "reason": reason, "rows": ", ".join(rows)}
+            lines.append("  " + _("Skipped %(count)s, %(reason)s: row %(rows)s") % details)
+        return "\n".join(lines)

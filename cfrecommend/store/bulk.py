@@ -1,0 +1,106 @@
+"""Temporary tables and bulk loading, and all about them that is particular to each vendor."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
+from typing import Any
+from uuid import uuid4
+
+from django.db import Error, transaction
+
+from cfrecommend.models import Item
+from cfrecommend.store.dialect import alias, connection, query
+
+ROWS_PER_INSERT = 500
+SQLITE_CACHE_KIB = 64_000
+IMPORT_LOCK = 0x63667265  # any number that nothing else in the database locks
+
+
+def execute(sql: str, params: Sequence[Any] | None = None) -> int:
+    """Run a statement, and return the number of rows that it touched."""
+    with connection().cursor() as cursor:
+        cursor.execute(sql, params)
+        return int(cursor.rowcount)
+
+
+@contextmanager
+def workspace() -> Iterator[None]:
+    """Surrounds all use of temporary tables, and holds no lock on any other."""
+    if connection().vendor != "sqlite":
+        with transaction.atomic(alias()):  # a pooler may change the session between transactions
+            yield
+        return
+    # There a transaction would take the one write lock. A larger cache shortens the time for which it is held later.
+    [(usual,)] = query("PRAGMA cache_size")
+    execute(f"PRAGMA cache_size = -{SQLITE_CACHE_KIB}")
+    try:
+        yield
+    finally:
+        with suppress(Error):
+            execute(f"PRAGMA cache_size = {usual}")
+
+
+@contextmanager
+def temporary(columns: str) -> Iterator[str]:
+    """The name of a new table that goes with this block, or with the process. `{key}` is the type of a shop's key."""
+    db, name = connection(), f"cfrecommend_{uuid4().hex[:12]}"
+    key: Any = Item._meta.get_field("key").db_parameters(db)
+    types = {
+        "key": key["type"] + (f" COLLATE {db.ops.quote_name(key['collation'])}" if key.get("collation") else ""),
+        "line": "integer" if db.vendor == "postgresql" else "integer PRIMARY KEY",  # the others store rows by it
+    }
+    execute(f"CREATE TEMPORARY TABLE {name} ({columns.format(**types)})")
+    try:
+        yield name
+    finally:
+        with suppress(Error):  # a spoilt transaction takes the table with it
+            execute(f"DROP {'TEMPORARY ' * (db.vendor == 'mysql')}TABLE {name}")
+
+
+def load(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Add rows, given as columns of text, numbers and None, by the quickest way that the driver has."""
+    if not any(columns.values()):
+        return
+    db, rows, into = connection(), zip(*columns.values(), strict=True), f"{table} ({', '.join(columns)})"
+    with db.cursor() as wrapper, db.wrap_database_errors:
+        cursor = wrapper.cursor  # past Django's query log, which under DEBUG would keep every row
+        if hasattr(cursor, "copy"):  # psycopg 3
+            with cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+            return
+        marks = f"({', '.join(['%s'] * len(columns))})"
+        while some := list(islice(rows, ROWS_PER_INSERT)):
+            cursor.execute(f"INSERT INTO {into} VALUES {', '.join([marks] * len(some))}", [*chain.from_iterable(some)])
+
+
+def analyse(table: str) -> None:
+    """Tell the planner what a table now holds. PostgreSQL never looks at a temporary one by itself."""
+    if connection().vendor == "postgresql":
+        execute(f"ANALYZE {table}")
+
+
+def add_missing(into: str, select: str) -> None:
+    """Insert what a SELECT with a WHERE clause finds, passing over any key that another process has just added."""
+    if connection().vendor == "mysql":
+        execute(f"INSERT IGNORE INTO {into} {select}")
+    else:
+        execute(f"INSERT INTO {into} {select} ON CONFLICT DO NOTHING")
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """Wait for any other import to commit. Enter it before `workspace`, so that it outlasts the transaction.
+
+    On SQLite the write lock does this.
+    """
+    with ExitStack() as stack:
+        if connection().vendor == "postgresql":
+            stack.enter_context(transaction.atomic(alias()))
+            query("SELECT pg_advisory_xact_lock(%s)", [IMPORT_LOCK])
+        elif connection().vendor == "mysql":
+            name = f"CONCAT('{IMPORT_LOCK}', MD5(DATABASE()))"
+            while query(f"SELECT GET_LOCK({name}, 60)")[0][0] == 0:
+                pass
+            stack.callback(query, f"SELECT RELEASE_LOCK({name})")
+        yield
