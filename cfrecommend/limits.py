@@ -13,6 +13,7 @@ WORKBOOK_SIZE = 1_000_000_000  # bytes in an expanded workbook
 QUANTITY = 10**9  # units in one line of an order
 PRICE = 10**15  # of one unit
 BACKLOG = 10_000  # writes that one process keeps for later while our tables cannot be reached
+ASSOCIATION_RULES = 1_000_000  # in one export of textbook rules
 MERCHANDISING_RULES = 1_000
 BODY_SIZE = 262_144  # bytes in a browser's request
 ORDER_BODY_SIZE = 2_500_000  # bytes in an API client's order or refund

@@ -19,12 +19,14 @@ class Build(models.Model):
     state = models.CharField(_("state"), max_length=10, choices=State.choices, default=State.RUNNING)
     started = models.DateTimeField(_("started"), default=timezone.now)
     finished = models.DateTimeField(_("finished"), null=True, blank=True)
+    retired = models.DateTimeField(null=True, blank=True)  # when it was found to be out of use
     refreshed = models.DateTimeField(_("refreshed"), null=True, blank=True)
     params = models.JSONField(_("tuning values"), default=dict)
     last_event = models.BigIntegerField(default=0)  # the highest event id that it reflects
     summary = models.JSONField(_("summary"), default=dict)
     overview = models.BinaryField(default=b"")  # engine.rows.Overview
-    learned = models.BinaryField(default=b"")  # engine.learning.Learned
+    learned = models.BinaryField(default=b"")  # engine.learned.Learned
+    snapshot = models.CharField(max_length=100, blank=True)  # its file, while Celery workers share the work
 
     class Meta:
         verbose_name = _("build")
@@ -98,6 +100,7 @@ class Live(models.Model):
     id = models.SmallIntegerField(primary_key=True, default=1)
     build = models.ForeignKey(Build, models.DO_NOTHING, null=True, **LOOSE)
     tuning = models.ForeignKey("Tuning", models.DO_NOTHING, null=True, **LOOSE)
+    pending = models.ForeignKey("Tuning", models.DO_NOTHING, null=True, **LOOSE)  # published, and awaiting its build
     version = models.CharField(max_length=32, default="")
 
     def __str__(self) -> str:

@@ -20,13 +20,25 @@ class Job(models.Model):
         DONE = "done", _("done")
         FAILED = "failed", _("failed")
 
+    class Stage(models.TextChoices):
+        WAITING = "waiting", _("Waiting for another rebuild")
+        READING = "reading", _("Reading events")
+        LEARNING = "learning", _("Learning from recent orders")
+        PRODUCTS = "products", _("Comparing products")
+        SHOPPERS = "shoppers", _("Comparing shoppers")
+        PUBLISHING = "publishing", _("Publishing")
+        REPLAYING = "replaying", _("Replaying recent orders")
+        SEARCHING = "searching", _("Trying other values")
+
     kind = models.CharField(_("kind"), max_length=10, choices=Kind.choices)
     arguments = models.JSONField(default=dict)
     state = models.CharField(_("state"), max_length=10, choices=State.choices, default=State.QUEUED)
-    stage = models.CharField(_("stage"), max_length=100, blank=True)
+    stage = models.CharField(_("stage"), max_length=10, choices=Stage.choices, blank=True)
     progress = models.FloatField(_("progress"), default=0)
     created = models.DateTimeField(_("created"), default=timezone.now)
     heartbeat = models.DateTimeField(default=timezone.now)
+    # True for the one job that may write builds. The others hold NULL, which a unique index allows many times.
+    lease = models.BooleanField(null=True, unique=True, editable=False)
     error = models.TextField(_("error"), blank=True)
     result = models.JSONField(default=dict)
 

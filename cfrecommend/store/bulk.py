@@ -69,7 +69,10 @@ def load(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
                 for row in rows:
                     copy.write_row(row)
             return
-        marks = f"({', '.join(['%s'] * len(columns))})"
+        mark = "%s"
+        if db.vendor == "sqlite":  # whose wrapper would rewrite each mark
+            cursor, mark = db.connection, "?"
+        marks = f"({', '.join([mark] * len(columns))})"
         while some := list(islice(rows, ROWS_PER_INSERT)):
             cursor.execute(f"INSERT INTO {into} VALUES {', '.join([marks] * len(some))}", [*chain.from_iterable(some)])
 
@@ -104,3 +107,17 @@ def turn() -> Iterator[None]:
                 pass
             stack.callback(query, f"SELECT RELEASE_LOCK({name})")
         yield
+
+
+def load_packed(table: str, column: str, build: int, rows: Sequence[tuple[int, bytes]]) -> None:
+    """Add a build's packed rows. Binary COPY spares writing their bytes out in hexadecimal."""
+    db, into = connection(), f"{table} (build_id, {column}, packed)"
+    with db.cursor() as wrapper, db.wrap_database_errors:
+        cursor = wrapper.cursor
+        if hasattr(cursor, "copy"):
+            with cursor.copy(f"COPY {into} FROM STDIN (FORMAT BINARY)") as copy:
+                copy.set_types(["int4", "int4", "bytea"])
+                for row in rows:
+                    copy.write_row((build, *row))
+        else:
+            cursor.executemany(f"INSERT INTO {into} VALUES (%s, %s, %s)", [(build, *row) for row in rows])

@@ -24,3 +24,9 @@ def query(sql: str, params: Sequence[Any] = ()) -> Sequence[tuple[Any, ...]]:
         cursor.execute(sql, params)
         rows: Sequence[tuple[Any, ...]] = cursor.fetchall()
         return rows
+
+
+def shareable() -> bool:
+    """Whether another connection would see what this one sees, and could write beside it."""
+    db: Any = connection()
+    return bool(db.get_autocommit()) and not (db.vendor == "sqlite" and db.is_in_memory_db())

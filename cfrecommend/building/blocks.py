@@ -1,0 +1,54 @@
+"""A build's rows, cut into blocks that any process can work out and write, once or twice, with the same result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from cfrecommend.building.lease import Run
+from cfrecommend.engine.events import Array
+from cfrecommend.engine.model import Model
+from cfrecommend.models import ItemSimilarity, Job, ShopperSimilarity
+from cfrecommend.store import bulk
+from cfrecommend.store.dialect import alias
+
+Rows = Sequence[tuple[int, bytes]]
+
+SIZE = 4_000  # rows in a block, which is written in one short transaction
+
+
+@dataclass(frozen=True)
+class Block:
+    stage: Job.Stage  # PRODUCTS or SHOPPERS
+    ids: Array  # rising
+
+    @property
+    def column(self) -> str:
+        return "item_id" if self.stage == Job.Stage.PRODUCTS else "shopper_id"
+
+    def stored(self, build: int) -> QuerySet[Any]:
+        table = ItemSimilarity if self.stage == Job.Stage.PRODUCTS else ShopperSimilarity
+        chosen = {"build": build, f"{self.column}__gte": int(self.ids[0]), f"{self.column}__lte": int(self.ids[-1])}
+        return table.objects.using(alias()).filter(**chosen)
+
+    def rows(self, build: int) -> Rows:
+        """As they were written."""
+        found = self.stored(build).order_by(self.column).values_list(self.column, "packed")
+        return [(number, bytes(packed)) for number, packed in found]
+
+    def make(self, model: Model, build: int, run: Run) -> Rows | None:
+        """Work out and write the rows, unless that has been done."""
+        stored = self.stored(build)
+        if stored.exists():
+            return None
+        rows = model.product_rows(self.ids) if self.stage == Job.Stage.PRODUCTS else model.shopper_rows(self.ids)
+        with run.writing():
+            if not stored.exists():
+                bulk.load_packed(stored.model._meta.db_table, self.column, build, rows)
+        return rows
+
+
+def cut(model: Model, size: int) -> list[Block]:
+    every = {Job.Stage.PRODUCTS: model.items, Job.Stage.SHOPPERS: model.shoppers}
+    return [Block(stage, ids[at : at + size]) for stage, ids in every.items() for at in range(0, len(ids), size)]

@@ -1,0 +1,25 @@
+"""Sends tasks to the shop's Celery app, without waiting long for a broker that is stopped or frozen."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from celery import current_app
+
+TIMEOUT = 3.0  # seconds for each exchange
+OPTIONS = {
+    "max_retries": 0,
+    **dict.fromkeys(["socket_timeout", "socket_connect_timeout"], TIMEOUT),  # Redis
+    **dict.fromkeys(["read_timeout", "write_timeout"], TIMEOUT),  # RabbitMQ
+}
+
+
+def configured() -> bool:
+    return bool(current_app.conf.broker_write_url)
+
+
+def send(task: str, calls: Iterable[Sequence[Any]]) -> None:
+    """Queue a task once for each list of arguments."""
+    with current_app.connection_for_write(connect_timeout=TIMEOUT, transport_options=OPTIONS) as connection:
+        connection.ensure_connection(max_retries=0)
+        for arguments in calls:
+            current_app.send_task(task, arguments, connection=connection, retry=False, ignore_result=True)

@@ -1,0 +1,76 @@
+"""The shop's products as the engine's arrays. Reading them brings `Item` up to date."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrecommend import catalog
+from cfrecommend.engine.events import Array, Products
+from cfrecommend.store.dialect import connection, query
+from cfrecommend.store.keys import item_ids
+from cfrecommend.store.turns import turn
+
+ITEMS_PER_TURN = 2_000
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    products: Products
+    main: Array  # for each product id, the one that its events count for: itself, or a variant's parent
+
+
+def read() -> Catalogue:
+    """Every product gets an id, so that one which nobody has touched can be recommended."""
+    described = catalog.describe()
+    ids, stored = _items()
+    named = dict.fromkeys(key for product in described for key in (product.key, product.parent) if key)
+    if new := [key for key in named if key not in ids]:
+        for start in range(0, len(new), ITEMS_PER_TURN):
+            with turn():
+                item_ids(new[start : start + ITEMS_PER_TURN])
+        ids, stored = _items()
+    size = max(ids.values(), default=0) + 1
+    parent = np.zeros(size, np.int32)
+    parent[list(stored)] = list(stored.values())  # a deleted variant keeps the parent that it had
+    parent[[ids[product.key] for product in described]] = [ids.get(product.parent or "", 0) for product in described]
+    main = _roots(parent)
+    _store_parents(stored, main)
+    return Catalogue(_products({ids[product.key]: product for product in described}, main), main)
+
+
+def _items() -> tuple[dict[str, int], dict[int, int]]:
+    """Ids by key, and each id's parent or 0."""
+    rows = query("SELECT id, shop_key, COALESCE(parent_id, 0) FROM cfrecommend_item")
+    return {key: item for item, key, _ in rows}, {item: parent for item, _, parent in rows}
+
+
+def _roots(parent: Array) -> Array:
+    """Follows variants of variants to the top. A product that is its own ancestor stands for itself."""
+    own = np.arange(len(parent), dtype=np.int32)
+    step = main = np.where(parent > 0, parent, own)
+    for _ in range(5):
+        main = main[main]
+    return np.where(step[main] == main, main, own)
+
+
+def _store_parents(stored: dict[int, int], main: Array) -> None:
+    wanted = np.where(main == np.arange(len(main)), 0, main).tolist()
+    changes = [(wanted[item] or None, item) for item, parent in stored.items() if wanted[item] != parent]
+    for start in range(0, len(changes), ITEMS_PER_TURN):
+        with turn(), connection().cursor() as cursor:
+            sql = "UPDATE cfrecommend_item SET parent_id = %s WHERE id = %s"
+            cursor.executemany(sql, changes[start : start + ITEMS_PER_TURN])
+
+
+def _products(described: dict[int, catalog.Description], main: Array) -> Products:
+    size, ids = len(main), np.fromiter(described, np.int32, len(described))
+    listed, category, text = np.zeros(size, bool), np.zeros(size, np.int32), [""] * size
+    listed[ids] = main[ids] == ids
+    numbers: dict[str | None, int] = {None: 0}
+    category[ids] = [numbers.setdefault(product.category, len(numbers)) for product in described.values()]
+    for item, product in described.items():
+        text[item] = product.text
+    price, cheapest = np.full(size, np.nan, np.float32), np.full(size, np.nan, np.float32)
+    price[ids] = np.array([product.price for product in described.values()], np.float32)
+    np.fmin.at(cheapest, main[ids], price[ids])  # for a parent that has no price of its own
+    return Products(listed, category, np.where(np.isnan(price), cheapest, price), text)

@@ -1,0 +1,84 @@
+"""Starts background work for the admin: on Celery where there is a broker, and otherwise in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryFile
+from threading import Thread
+from typing import Any
+
+from django.conf import settings
+from django.db import connections, transaction
+from django.utils.translation import gettext as _
+
+from cfrecommend.building import broker
+from cfrecommend.building.lease import ACTIVE, bury_dead, fail, jobs
+from cfrecommend.models import Job
+from cfrecommend.store.dialect import alias
+
+
+def launch(kind: str, **arguments: Any) -> Job:
+    """Queue a job and return at once. Asking again for one that is still waiting returns that one.
+
+    rebuild   learn=False, force=False, and tuning=None or the key of a tuning that needs a build of its own
+    replay    tuning=its key; the result is the evaluation's report, beside "live" and "best_sellers"
+    tune      the result's "tuning" is the key of a new draft, or None if nothing did better
+    """
+    bury_dead()
+    waiting = jobs().filter(kind=Job.Kind(kind), state=Job.State.QUEUED)
+    job = next((job for job in waiting if job.arguments == arguments), None)
+    job = job or jobs().create(kind=kind, arguments=arguments)
+    # A waiting job is sent again, in case its message was lost. Only one delivery can start it.
+    thread = Thread(target=_dispatch, args=[job.pk], name="cfrecommend job", daemon=not broker.configured())
+    transaction.on_commit(thread.start, using=alias())
+    return job
+
+
+def latest(kind: str, **arguments: Any) -> Job | None:
+    """The newest job of a kind that has these arguments. One whose process has died shows as failed."""
+    bury_dead()
+    newest = jobs().filter(kind=kind).order_by("-pk")
+    return next((job for job in newest if all(job.arguments.get(k) == v for k, v in arguments.items())), None)
+
+
+def _dispatch(job: int) -> None:
+    try:
+        if broker.configured():
+            _send(job)
+        else:
+            _spawn(job)
+    finally:
+        connections.close_all()
+
+
+def _send(job: int) -> None:
+    try:
+        broker.send("cfrecommend.tasks.run_job", [[job]])
+    except Exception as error:
+        message = _("The Celery broker could not be reached: %(error)s") % {"error": error}
+        fail(jobs().filter(pk=job, state=Job.State.QUEUED), message)
+
+
+def _spawn(job: int) -> None:
+    """The child has a session of its own, so it outlives this process. While we last, we report its crash."""
+    # uWSGI and mod_wsgi put their own program in sys.executable.
+    python = sys.executable if "python" in Path(sys.executable).name.lower() else f"{sys.exec_prefix}/bin/python3"
+    names = json.dumps({db.alias: str(db.settings_dict["NAME"]) for db in connections.all()})  # tests change them
+    command = [python, "-m", "django", "cfrecommend_job", str(job), "--databases", names]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    if settings.SETTINGS_MODULE:
+        env["DJANGO_SETTINGS_MODULE"] = settings.SETTINGS_MODULE
+    try:
+        with TemporaryFile("w+", errors="replace") as log:
+            code = subprocess.call(
+                command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+            )
+            log.seek(0)
+            output = log.read()
+    except OSError as error:
+        code, output = 1, str(error)
+    if code:
+        message = _("The background process ended with status %(status)s.") % {"status": code}
+        fail(jobs().filter(pk=job, state__in=ACTIVE), f"{message}\n{output[-1000:]}".strip())

@@ -1,0 +1,97 @@
+"""Moves the pointers that say which build and which tuning shoppers see."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from cfrecommend.building import jobs
+from cfrecommend.conf import conf
+from cfrecommend.engine.params import Params
+from cfrecommend.models import Build, Job, Live, Tuning
+from cfrecommend.store import live
+from cfrecommend.store.dialect import alias
+
+FAR_SMALLER = 1 / 3  # of the live build's events or products
+FEW = 20  # A live build with fewer than these holds nothing back.
+
+
+def builds() -> QuerySet[Build]:
+    return Build.objects.using(alias()).defer("overview", "learned")
+
+
+def params_of(tuning: Tuning | None) -> Params:
+    return tuning.params if tuning else Params()
+
+
+def serves(build: Build, tuning: Tuning | None) -> bool:
+    """Whether the build was made with values that can serve the tuning's."""
+    try:
+        return not Params.of(build.params).needs_rebuild(params_of(tuning))
+    except ValueError:  # they are another version's
+        return False
+
+
+def wanted() -> Tuning | None:
+    """The tuning that the next build is for."""
+    now = live.current()
+    return now.pending or now.tuning
+
+
+def publish(tuning: Tuning) -> Job | None:
+    """Make a draft or an earlier version the live tuning: at once, or with the rebuild whose job is returned."""
+    with transaction.atomic(alias()):
+        build = builds().filter(pk=_locked().build_id or 0).first()
+        tuning.published = timezone.now()
+        tuning.save(update_fields=["published"])
+        if build is None or serves(build, tuning):
+            live.announce(tuning=tuning, pending=None)
+            return None
+        live.announce(pending=tuning)
+        return jobs.launch(Job.Kind.REBUILD)
+
+
+def held() -> Build | None:
+    """The build that awaits a decision, if there is one."""
+    return builds().filter(state=Build.State.HELD).order_by("pk").last()
+
+
+def release(build: Build) -> bool:
+    """Put a held build live. False if it is no longer held, or if the tuning has moved on since."""
+    with transaction.atomic(alias()):
+        _locked()
+        return builds().filter(pk=build.pk, state=Build.State.HELD).exists() and go_live(build, force=True)
+
+
+def go_live(build: Build, *, force: bool) -> bool:
+    """In a transaction, publish a finished build or hold it back. False if it serves no tuning that is published."""
+    now = _locked()
+    if now.pending and serves(build, now.pending):
+        now.tuning, now.pending = now.pending, None
+    elif not serves(build, now.tuning):
+        return False
+    before = builds().filter(pk=now.build_id or 0).first()
+    builds().filter(state=Build.State.HELD).update(state=Build.State.RETIRED)
+    build.state = Build.State.HELD if before and not force and _shrank(before, build) else Build.State.READY
+    build.save(update_fields=["state"])
+    if build.state == Build.State.READY:
+        builds().filter(pk=now.build_id or 0).update(state=Build.State.RETIRED, retired=timezone.now())
+        live.announce(build=build, tuning=now.tuning, pending=now.pending)
+    return True
+
+
+def _shrank(before: Build, after: Build) -> bool:
+    """Whether rows have gone missing. Refunds keep theirs, and views that the shop prunes are meant to go."""
+
+    def sizes(build: Build) -> tuple[int, int]:
+        stored = build.summary.get("stored", {})
+        views = stored.get("views", 0) if conf().KEEP_VIEWS_DAYS is None else 0
+        return stored.get("others", 0) + views, build.summary.get("products", 0)
+
+    return any(old >= FEW and new < old * FAR_SMALLER for old, new in zip(sizes(before), sizes(after), strict=True))
+
+
+def _locked() -> Live:
+    rows = Live.objects.using(alias())
+    if not rows.exists():
+        live.announce()
+    return rows.select_for_update().get()

@@ -1,0 +1,154 @@
+"""The rebuild: read the events, write every row under a new build, and move one pointer."""
+
+from contextlib import suppress
+
+import numpy as np
+from django.db import Error
+from django.db.models import Count, Sum
+from django.utils import timezone
+
+from cfrecommend import catalog
+from cfrecommend.building import blocks, fanout, lease, publishing, relearning, rules, snapshot, summary
+from cfrecommend.building.lease import LeaseLost, Progress, Run
+from cfrecommend.building.publishing import builds, params_of
+from cfrecommend.building.sweep import sweep
+from cfrecommend.engine.model import Model
+from cfrecommend.models import Build, Experiment, Forgotten, Job, ShopperSimilarity, Tuning
+from cfrecommend.store import live
+from cfrecommend.store.dialect import alias, query, shareable
+
+Stage = Job.Stage
+
+
+def rebuild(
+    tuning: Tuning | None = None,
+    *,
+    learn: bool = False,
+    force: bool = False,
+    fan_out: bool = False,
+    progress: Progress | None = None,
+) -> Build:
+    """Rebuild here and now, after any rebuild that is under way.
+
+    With a tuning, the build is that tuning's own, for a preview or an experiment, and does not go live.
+    `force` publishes even a build that is far smaller than the live one.
+    """
+    with lease.running(lease.begin(Job.Kind.REBUILD), progress) as run:
+        return perform(run, tuning, learn=learn, force=force, fan_out=fan_out)
+
+
+def perform(
+    run: Run, tuning: Tuning | None, *, learn: bool = False, force: bool = False, fan_out: bool = False
+) -> Build:
+    run.await_lease()
+    sweep(run)
+    try:
+        maker = _Maker(run, learn=learn, fan_out=fan_out)
+        build = maker.own_build(tuning) if tuning else maker.live_build(force=force)
+    except BaseException:
+        if shareable():
+            with suppress(Error, LeaseLost):  # then the next run does it
+                sweep(run)
+        raise
+    sweep(run)
+    run.result = {"build": build.pk, "held": build.state == Build.State.HELD}
+    return build
+
+
+class _Maker:
+    """Makes one or more builds from one snapshot."""
+
+    def __init__(self, run: Run, *, learn: bool, fan_out: bool) -> None:
+        self.run, self.learn, self.fan_out = run, learn, fan_out
+        self._read()
+
+    def live_build(self, *, force: bool) -> Build:
+        published = False
+        while not published:  # twice, if staff change the tuning meanwhile
+            build = self._finished(publishing.wanted())
+            with self.run.writing():
+                published = publishing.go_live(build, force=force)
+        experiment = Experiment.running()
+        if build.state == Build.State.READY and experiment and (challenger := experiment.tuning):
+            if publishing.serves(build, challenger):
+                self._give(challenger, None)
+            else:
+                self.own_build(challenger)
+        return build
+
+    def own_build(self, tuning: Tuning) -> Build:
+        build = self._finished(tuning)
+        self._give(tuning, build)
+        return build
+
+    def _give(self, tuning: Tuning, build: Build | None) -> None:
+        with self.run.writing():
+            if build:
+                build.state = Build.State.READY
+                build.save(update_fields=["state"])
+            tuning.build = build
+            Tuning.objects.using(alias()).filter(pk=tuning.pk).update(build=build)
+            live.announce()
+
+    def _read(self) -> None:
+        self.erasures = _erasures()
+        self.snapshot = snapshot.take(self.run.within(Stage.READING, 0, 0.15))
+
+    def _finished(self, tuning: Tuning | None) -> Build:
+        """A build that lacks only its pointer."""
+        build = self._written(tuning)
+        if _erasures() != self.erasures:
+            # Someone was erased meanwhile, and their events are in every count. Starting again only once lets a shop
+            # with constant erasures finish; the next rebuild drops those who follow.
+            del self.snapshot
+            self._read()
+            build = self._written(tuning)
+        self.run.report(Stage.PUBLISHING, 0.97)
+        self._drop_departed(build)
+        return build
+
+    def _written(self, tuning: Tuning | None) -> Build:
+        run, source, params = self.run, self.snapshot, params_of(tuning)
+        with run.writing():
+            build = builds().create(started=source.taken, params=params.to_dict(), last_event=source.last_event)
+        before = builds().filter(pk=(tuning and tuning.build_id) or live.current().build_id or 0).first()
+
+        def learning(_: str, fraction: float) -> None:
+            run.report(Stage.LEARNING, 0.15 + 0.45 * fraction)
+
+        lesson = relearning.lesson(source, tuning, before, afresh=self.learn, progress=learning)
+        model, tally = Model(source.shop, params, lesson.learned), summary.Tally()
+        parts, start = blocks.cut(model, blocks.SIZE), run.state["progress"]
+        if self.fan_out and len(parts) > 1:
+            fanout.invite(model, build, len(parts), run)
+        for number, block in enumerate(parts):
+            run.report(block.stage, start + (0.95 - start) * number / len(parts))
+            rows = block.make(model, build.pk, run)
+            if block.stage == Stage.PRODUCTS:
+                tally.add(rows or block.rows(build.pk))
+        fanout.discard(build, run)
+        build.overview, build.learned = model.overview.to_bytes(), lesson.learned.to_bytes()
+        build.summary = summary.summarise(source, model, tally) | {"learned_on": lesson.basis}
+        build.finished = timezone.now()
+        build.summary["seconds"] = (build.finished - build.started).total_seconds()
+        with run.writing():
+            rules.store(build.pk, tally.rules, model.overview.baskets)
+            build.save(update_fields=["overview", "learned", "summary", "finished"])
+        return build
+
+    def _drop_departed(self, build: Build) -> None:
+        """Delete the rows of shoppers who were erased, or merged into another, after the snapshot was taken."""
+        departed = query(
+            "SELECT r.shopper_id FROM cfrecommend_shoppersimilarity r LEFT JOIN cfrecommend_shopper s "
+            "ON s.id = r.shopper_id WHERE r.build_id = %s AND (s.id IS NULL OR s.merged_into_id IS NOT NULL)",
+            [build.pk],
+        )
+        for start in range(0, len(departed), catalog.KEYS_PER_QUERY):
+            some = np.ravel(departed[start : start + catalog.KEYS_PER_QUERY]).tolist()
+            with self.run.writing():
+                ShopperSimilarity.objects.using(alias()).filter(build=build, shopper__in=some).delete()
+
+
+def _erasures() -> dict[str, int]:
+    """A value that every erasure changes."""
+    return Forgotten.objects.using(alias()).aggregate(Count("pk"), Sum("time"))

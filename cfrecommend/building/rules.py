@@ -1,0 +1,42 @@
+"""The association rules in a build's rows, for staff to browse and export."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cfrecommend.engine.events import Array
+from cfrecommend.engine.rows import RULE
+from cfrecommend.engine.rules import Rule
+from cfrecommend.models import AssociationRule
+from cfrecommend.store import bulk
+
+BROWSABLE = 10_000  # rules that get a row of their own
+OWNED = np.dtype([("owner", "<i4"), ("rule", RULE)])
+
+
+def gather(items: Sequence[int], lists: Sequence[bytes]) -> Array:
+    """The "rules" lists of these products' rows, as one array."""
+    rules = np.frombuffer(b"".join(lists), RULE)
+    owned = np.empty(len(rules), OWNED)
+    owned["owner"], owned["rule"] = np.repeat(items, [len(data) // RULE.itemsize for data in lists]), rules
+    return owned
+
+
+def strongest(owned: Array, baskets: int, limit: int | None = None) -> Iterator[Rule]:
+    """Best first, by the number of orders beyond what chance would bring."""
+    gain = owned["rule"]["count"] * (1 - 1 / owned["rule"]["lift"])
+    best = owned[np.argsort(-gain, kind="stable")[:limit]]
+    columns = (best["rule"][name].tolist() for name in ("others", "item", "count", "confidence", "lift"))
+    for owner, others, consequent, count, confidence, lift in zip(best["owner"].tolist(), *columns, strict=True):
+        yield Rule(tuple(sorted([owner, *filter(None, others)])), consequent, count, count / baskets, confidence, lift)
+
+
+def store(build: int, owned: Array, baskets: int) -> None:
+    if rules := list(strongest(owned, baskets, BROWSABLE)):
+        antecedents, *rest = zip(*rules, strict=True)
+        columns = {
+            "build_id": [build] * len(rules),
+            "antecedent": [f"+{'+'.join(map(str, items))}+" for items in antecedents],
+            **dict(zip(["consequent_id", "count", "support", "confidence", "lift"], rest, strict=True)),
+        }
+        bulk.load(AssociationRule._meta.db_table, columns)

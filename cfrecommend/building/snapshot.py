@@ -1,0 +1,58 @@
+"""Everything that a build reads, taken from the database once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+from django.utils import timezone
+
+from cfrecommend import profiles
+from cfrecommend.building import catalogue
+from cfrecommend.building.lease import Progress
+from cfrecommend.engine.events import COLUMNS, Array, Events, Kind, Profiles, Shop
+from cfrecommend.models import Job
+from cfrecommend.store import scan
+from cfrecommend.store.dialect import query
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    shop: Shop
+    taken: datetime
+    last_event: int
+    stored: dict[str, int]  # rows in the table of events, whether they count or not: "views" and "others"
+
+
+def take(progress: Progress = lambda stage, fraction: None) -> Snapshot:
+    taken, last = timezone.now(), scan.last_id()
+    conditions, parts = list(scan.ranges(0, last)), []
+    for where in conditions:
+        progress(Job.Stage.READING, len(parts) / len(conditions))
+        parts.append(scan.events(where))
+    events = joined(parts)
+    parts.clear()
+    views = int(np.count_nonzero(events.kind == Kind.VIEW))
+    found = catalogue.read()  # after the events, so that it holds every product in them
+    shop = Shop(counted(events, found.main), found.products, _profiles())
+    return Snapshot(shop, taken, last, {"views": views, "others": len(events) - views})
+
+
+def joined(parts: Iterable[Events]) -> Events:
+    every = [Events.of(), *parts]
+    return Events(*(np.concatenate([getattr(part, name) for part in every]) for name in COLUMNS))
+
+
+def counted(events: Events, main: Array) -> Events:
+    """Those that stand, with variants rolled up."""
+    standing = (events.kind > 0) & (events.item < len(main))
+    events = events if standing.all() else events[standing]
+    return replace(events, item=main[events.item])
+
+
+def _profiles() -> Profiles:
+    if not (traits := list(profiles.traits())):
+        return Profiles()
+    ids = dict(query("SELECT shop_key, id FROM cfrecommend_shopper WHERE merged_into_id IS NULL"))
+    pairs = np.array(sorted((ids[key], trait) for key, trait in traits if key in ids), np.int64).reshape(-1, 2)
+    return Profiles(pairs[:, 0].astype(np.int32), pairs[:, 1])

@@ -1,0 +1,99 @@
+"""What the admin tells of a build, worked out while the events are at hand so that no page has to count them."""
+
+from collections import Counter
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+from django.utils import timezone
+
+from cfrecommend.building import rules
+from cfrecommend.building.blocks import Rows
+from cfrecommend.building.snapshot import Snapshot
+from cfrecommend.engine import rows
+from cfrecommend.engine.events import Array, Events, Kind
+from cfrecommend.engine.model import Model
+
+DAY = 86_400
+DAYS = 90
+LISTS = {
+    "also_bought": "also_bought",
+    "also_viewed": "also_viewed",
+    "bought_together": "rules",
+    "similar_to": "similar",
+}
+
+
+class Tally:
+    """Counts what is in the product rows as they pass."""
+
+    def __init__(self) -> None:
+        self.covered: Counter[str] = Counter()
+        self._rules = [np.zeros(0, rules.OWNED)]
+
+    def add(self, product_rows: Rows) -> None:
+        lists = [rows.split(packed) for _, packed in product_rows]
+        for widget, name in LISTS.items():
+            self.covered[widget] += sum(1 for row in lists if row[name])
+        self._rules.append(rules.gather([item for item, _ in product_rows], [row["rules"] for row in lists]))
+
+    @property
+    def rules(self) -> Array:
+        return np.concatenate(self._rules)
+
+
+def summarise(snapshot: Snapshot, model: Model, tally: Tally) -> dict[str, Any]:
+    events, listed = snapshot.shop.events, snapshot.shop.products.listed
+    purchases = events.kind == Kind.PURCHASE
+
+    def reached(items: Array) -> int:
+        return int(np.count_nonzero(np.bincount(items, minlength=len(listed))[listed]))
+
+    sold, touched = reached(events.item[purchases]), reached(events.item)
+    covered = {
+        **{widget: tally.covered[widget] for widget in LISTS},
+        **dict.fromkeys(["best_sellers", "buy_again"], sold),
+        **dict.fromkeys(["trending", "recommended_for"], touched),
+        "recently_viewed": reached(events.item[events.kind == Kind.VIEW]),
+    }
+    totals = {
+        "events": len(events),
+        "purchases": int(np.count_nonzero(purchases)),
+        "views": int(np.count_nonzero(events.kind == Kind.VIEW)),
+        "shoppers": _distinct(events.shopper),
+        "orders": _distinct(events.order),
+        "products": len(model.items),
+        "rules": len(tally.rules),
+    }
+    return {
+        **totals,
+        "missing": [name for name, total in totals.items() if not total],
+        "stored": snapshot.stored,
+        "events_by_day": by_day(events),
+        "coverage": {widget: count / max(len(model.items), 1) for widget, count in covered.items()},
+        "weights": model.learned.weights,
+        "note": model.learned.note,
+        "half_lives": model.overview.half_lives.tolist(),
+    }
+
+
+def by_day(events: Events) -> dict[str, dict[str, int]]:
+    """Counts by kind, for the last `DAYS` days that have events, in the shop's time zone."""
+    if not len(events):
+        return {}
+    universal = np.clip(events.time // DAY, 1, None)
+    busy = np.flatnonzero(np.bincount(universal))[-2 * DAYS :]
+    days = [date(1970, 1, 1) + timedelta(day) for day in np.unique([busy - 1, busy, busy + 1]).tolist()]
+    starts = [int(datetime.combine(day, time(), timezone.get_default_timezone()).timestamp()) for day in days]
+    recent = events.time >= starts[0]
+    # Every zone's days start on a quarter of an hour, so a table of those replaces a search for each event.
+    quarters = (events.time[recent] - starts[0]) // 900
+    day_of = np.searchsorted(starts, starts[0] + 900 * np.arange(quarters.max(initial=0) + 1), "right") - 1
+    counts = np.bincount(day_of[quarters] * 8 + events.kind[recent], minlength=len(days) * 8).reshape(-1, 8).tolist()
+    found = [(day.isoformat(), row) for day, row in zip(days, counts, strict=True) if any(row)]
+    return {day: {kind.name.lower(): row[kind] for kind in Kind if row[kind]} for day, row in found[-DAYS:]}
+
+
+def _distinct(ids: Array) -> int:
+    ordered = np.sort(ids)  # many times quicker than np.unique
+    return int(np.count_nonzero(np.diff(ordered, prepend=0)))

@@ -1,0 +1,63 @@
+"""Deletes what no reader needs: old builds, and whatever a crash left. Only the holder of the lease sweeps."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from cfrecommend.building import fanout
+from cfrecommend.building.lease import ACTIVE, Run, jobs
+from cfrecommend.building.publishing import builds
+from cfrecommend.models import AssociationRule, Build, Experiment, ItemSimilarity, Job, ShopperSimilarity, Tuning
+from cfrecommend.store import bulk, live
+from cfrecommend.store.dialect import alias, query
+
+GRACE = timedelta(seconds=10)  # for which processes may go on reading a build that is out of use
+DRAFT_LIFE = timedelta(days=2)  # of a draft's own build
+BUILDS_KEPT = 5  # as a history, without their rows
+JOBS_KEPT = {Job.Kind.REBUILD: 5, Job.Kind.REFRESH: 1, Job.Kind.REPLAY: 50, Job.Kind.TUNE: 5}
+ROWS_PER_TURN = 4_000
+TABLES = {ItemSimilarity: "item_id", ShopperSimilarity: "shopper_id", AssociationRule: "id"}
+
+
+def sweep(run: Run) -> None:
+    with run.writing():
+        _retire()
+        for kind, kept in JOBS_KEPT.items():
+            over = jobs().filter(kind=kind).exclude(state__in=ACTIVE)
+            for newest in over.order_by("-pk")[kept : kept + 1]:
+                over.filter(pk__lte=newest.pk).delete()
+    unused = builds().filter(state__in=[Build.State.RETIRED, Build.State.FAILED])
+    # Only the last to retire is spared, or quick rebuilds would pile up. A reader who misses a row polls again.
+    spared = unused.filter(retired__gt=timezone.now() - GRACE).order_by("retired").last()
+    for place, build in enumerate(unused.exclude(pk=spared.pk if spared else 0).order_by("-pk")):
+        if _empty(build, run):
+            with run.writing():
+                row = builds().filter(pk=build.pk)
+                if place < BUILDS_KEPT:
+                    row.update(overview=b"", learned=b"")
+                else:
+                    row.delete()
+
+
+def _retire() -> None:
+    now = timezone.now()
+    builds().filter(state=Build.State.RUNNING).update(state=Build.State.FAILED)
+    owners = Tuning.objects.using(alias()).filter(build__isnull=False)
+    tested = list(Experiment.objects.using(alias()).filter(ended=None).values_list("tuning", flat=True))
+    drafts = owners.filter(published=None, build__finished__gt=now - DRAFT_LIFE).order_by("-build_id")
+    if owners.exclude(Q(pk__in=[pk for pk in tested if pk]) | Q(pk__in=[t.pk for t in drafts[:1]])).update(build=None):
+        live.announce()
+    used = [live.current().build_id or 0, *owners.values_list("build", flat=True)]
+    builds().filter(state=Build.State.READY).exclude(pk__in=used).update(state=Build.State.RETIRED, retired=now)
+
+
+def _empty(build: Build, run: Run) -> bool:
+    """Delete its rows and its snapshot. False if the snapshot must wait for its storage to come back."""
+    for model, column in TABLES.items():
+        chosen = f"FROM {model._meta.db_table} WHERE build_id = {build.pk:d}"
+        some = f"SELECT {column} {chosen} ORDER BY {column} LIMIT {ROWS_PER_TURN}"
+        while (last := query(f"SELECT MAX({column}) FROM ({some}) some_rows")[0][0]) is not None:
+            with run.writing():
+                bulk.execute(f"DELETE {chosen} AND {column} <= {last:d}")
+    return fanout.discard(build, run)
