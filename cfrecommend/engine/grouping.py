@@ -1,5 +1,7 @@
 """Sorting and grouping by integer keys, quickly enough for ten million events."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cfrecommend.engine.events import Array
@@ -25,6 +27,14 @@ def changes(values: Array) -> Array:
     first = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=first[1:])
     return first
+
+
+def grouped(column: Array, values: Array) -> Iterator[Array]:
+    """The positions in the column of each of these values in turn."""
+    at = np.flatnonzero(np.isin(column, values))
+    at = at[np.argsort(column[at], kind="stable")]
+    starts, ends = np.searchsorted(column[at], values), np.searchsorted(column[at], values, "right")
+    return (at[start:end] for start, end in zip(starts, ends, strict=True))
 
 
 def starts_of(lengths: Array) -> Array:

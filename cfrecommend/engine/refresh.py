@@ -1,0 +1,104 @@
+"""Brings a build up to date with new orders and products, at a cost that follows what has changed.
+
+It renews what the product widgets and the popular lists show. The rest waits for the next rebuild.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from cfrecommend.engine import demand, rows
+from cfrecommend.engine.baskets import purchases
+from cfrecommend.engine.bundles import Bundles
+from cfrecommend.engine.events import Array, Events, Products
+from cfrecommend.engine.overview import COUNTS, FACTS, Overview
+from cfrecommend.engine.pairs import Pairs, orders_of
+from cfrecommend.engine.params import Params
+from cfrecommend.engine.text import Likeness
+from cfrecommend.engine.touches import Touches
+
+# A product's lists are renewed with each order until it has twice this many, and then ever more seldom, so that
+# one more order for a best seller does not, on average, read more than a few hundred.
+ORDERS_READ = 128
+
+
+def refresh(
+    overview: Overview,
+    params: Params,
+    recent: Events,
+    products: Products | None,
+    orders_with: Callable[[Array], Events],
+    fetch: Callable[[list[int]], Mapping[int, bytes]],
+) -> tuple[Overview, list[tuple[int, bytes]]]:
+    """The new overview, and the product rows that replace or add to the build's.
+
+    recent holds the events since the last build or refresh. products is the whole catalogue if it has gained any, and
+    otherwise None. orders_with(ids) gives every purchase, old and new, in the baskets that hold any of those
+    products, and fetch(ids) gives the rows that they have now.
+    """
+    renewed: dict[str, tuple[Array, rows.Lists]] = {}
+    if products is not None:
+        overview, renewed["similar"] = _with_products(overview, products)
+    sold = _sales(recent, overview)
+    if len(sold) and params.purchase_weight:
+        before, overview = overview.orders, _with_sales(overview, params, sold)
+        step = 2 ** np.log2(np.maximum(overview.orders / ORDERS_READ, 1)).astype(np.int64)
+        due = np.flatnonzero((overview.orders // step != before // step) & overview.listed)
+        if len(due):
+            orders = _sales(orders_with(due), overview)
+            baskets = orders_of(orders, len(overview))
+            overview.orders[due] = np.bincount(baskets[0].item, minlength=len(overview))[due]  # net of refunds
+            renewed["also_bought"] = due, Pairs(baskets, params, overview).lists(due)
+            if params.basket == "order":  # Rules over whole histories cannot be had from some of the orders.
+                totals = overview.orders, overview.baskets
+                renewed["rules"] = due, Bundles(orders, params, len(overview), totals).lists(due)
+
+    changed = sorted({item for ids, _ in renewed.values() for item in ids.tolist()})
+    old = fetch(changed) if changed else {}
+    new = {item: rows.unpack(old[item]) if item in old else {} for item in changed}
+    for name, (ids, lists) in renewed.items():
+        for at, item in enumerate(ids.tolist()):
+            new[item][name] = lists[at]
+    return overview, [(item, rows.pack(row)) for item, row in new.items()]
+
+
+def _sales(events: Events, overview: Overview) -> Events:
+    return purchases(events[events.item < len(overview)])
+
+
+def _with_products(overview: Overview, products: Products) -> tuple[Overview, tuple[Array, rows.Lists]]:
+    """Also gives the new "similar" lists of the new products and of the products most like them."""
+    size = len(products)
+
+    def resized(column: Array) -> Array:
+        grown = np.zeros((size, *column.shape[1:]), column.dtype)
+        grown[: len(column)] = column[:size]
+        return grown
+
+    likeness = Likeness(products)
+    added = np.flatnonzero(products.listed & ~resized(overview.listed))
+    ids = np.union1d(added, likeness.lists(added).entries["item"])
+    facts = demand.facts(Touches.of(Events.of(), Params(), overview.clock, size), overview.half_lives, size)
+    facts[: len(overview)] = overview.facts[:size]
+    grown = replace(
+        overview,
+        listed=products.listed,
+        category=products.category,
+        fingerprint=likeness.fingerprints,
+        orders=resized(overview.orders),
+        facts=facts,
+    )
+    return grown, (ids, likeness.lists(ids))
+
+
+def _with_sales(overview: Overview, params: Params, sold: Events) -> Overview:
+    """Only purchases are added. The bound on what strangers' clicks count for would be lost over many refreshes."""
+    size = len(overview)
+    added = demand.facts(Touches.of(sold, params, overview.clock, size), overview.half_lives, size)
+    facts, last_sold = overview.facts.copy(), FACTS.index("last_sold")
+    facts[:, :COUNTS] += added[:, :COUNTS]
+    facts[:, last_sold] = np.minimum(facts[:, last_sold], added[:, last_sold])
+    baskets, _ = orders_of(sold, size)
+    orders = overview.orders + np.bincount(baskets.item, minlength=size).astype(np.int32)
+    return replace(overview, facts=facts, orders=orders, baskets=overview.baskets + len(baskets.person))
