@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from cfrecommend import catalog, limits
 from cfrecommend.models import Shopper, Tuning
-from cfrecommend.serving import history, snapshot
+from cfrecommend.serving import history, peers, snapshot
 from cfrecommend.serving.candidates import Candidates, gather
 from cfrecommend.serving.lists import select
 from cfrecommend.serving.question import Question
@@ -73,12 +73,12 @@ def neighbours(product: object) -> dict[str, list[tuple[Any, float]]]:
 
 
 def similar_shoppers(shopper: str) -> list[tuple[str, float]]:
-    """(key, similarity) for a shopper's nearest shoppers in the live build."""
+    """(key, similarity) for a shopper's nearest shoppers: those in the live build, or else found now."""
     source = snapshot.current().source
     nearest = source.ranker.similar_shoppers(history.read(shopper, source.build, source.directory).row)
-    ids, scores = nearest.items.tolist(), nearest.scores.tolist()
-    keys = dict(Shopper.objects.filter(pk__in=ids, merged_into=None).values_list("pk", "key"))
-    return [(keys[other], score) for other, score in zip(ids, scores, strict=True) if other in keys]
+    scores = dict(zip(nearest.items.tolist(), nearest.scores.tolist(), strict=True)) or dict(peers.nearest(shopper))
+    keys = dict(Shopper.objects.filter(pk__in=scores, merged_into=None).values_list("pk", "key"))
+    return [(keys[other], score) for other, score in scores.items() if other in keys]
 
 
 def _candidates(widget: Widget, subject: Any, tuning: Tuning | None, limit: int) -> Candidates:
