@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from typing import Any, cast
+from typing import Any, cast, cast
 
 from django.apps import apps
 from django.core.exceptions import ValidationError
@@ -43,8 +43,7 @@ def available(request: HttpRequest | None = None) -> QuerySet[Any]:
     """The products that may be shown now."""
     rule, products = conf().AVAILABLE, model()._default_manager.order_by()
     if isinstance(rule, str):
-        products = import_string(rule)(products, request)
-        return products
+        return cast(QuerySet[Any], import_string(rule)(products, request))
     return products.filter(**rule)
 
 

@@ -23,7 +23,11 @@ def serve(widget: Widget, subject: Any = None, *, tuning: Tuning | None = None, 
     """One widget's list, under the live tuning or another. Bad arguments raise ValueError; a fault gives no list."""
     question = Question.of(widget, subject, **options)
     with guarded("serve"):
-        return _answer(question, tuning)
+        try:
+            return _answer(question, tuning)
+        except snapshot.Outdated:
+            snapshot.drop()
+            return _answer(question, tuning)
     return []
 
 

@@ -1,8 +1,7 @@
 """What one process remembers of the live build and of staff's decisions. Nothing in it belongs to a shopper."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from math import inf
 from time import monotonic
 from typing import Any
@@ -19,6 +18,7 @@ from cfrecommend.serving.merchandising import Rulebook
 from cfrecommend.store import dialect, live
 
 POLL_SECONDS = 2.0
+ROWS = "SELECT item_id, packed FROM cfrecommend_itemsimilarity WHERE build_id = %s AND item_id IN ({})"
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,24 @@ class Snapshot:
 
     @cached_property
     def source(self) -> Source:
-        return _source(self.live.build_id, self.live.tuning.params if self.live.tuning else Params())
+        return _source(self.live.build_id, self.live.tuning.params if self.live.tuning else Params(), self.live.version)
 
     @cached_property
     def challenger(self) -> Source:
         return self.source_for(self.experiment.tuning if self.experiment else None)
 
     def source_for(self, tuning: Tuning | None) -> Source:
-        return _source(tuning.build_id or self.live.build_id, tuning.params) if tuning else self.source
+        if tuning is None:
+            return self.source
+        return _source(tuning.build_id or self.live.build_id, tuning.params, self.live.version)
 
 
 _held: Snapshot | None = None
 _expires = -inf
+
+
+class Outdated(Exception):
+    """The snapshot's build was replaced and deleted between two polls."""
 
 
 def current() -> Snapshot:
@@ -61,33 +67,40 @@ def current() -> Snapshot:
     snapshot = _held
     if snapshot is None or monotonic() > _expires:
         expires = monotonic() + POLL_SECONDS
-        version = next(iter(dialect.query("SELECT version FROM cfrecommend_live")), ("",))[0]
-        if snapshot is None or snapshot.live.version != version:
+        if snapshot is None or snapshot.live.version != _version():
             snapshot = Snapshot(live.current(), Experiment.running(), Rulebook.load())
         _held, _expires = snapshot, expires
     return snapshot
 
 
 @receiver([live.changed, setting_changed])
-def _drop(**_: Any) -> None:
+def drop(**_: Any) -> None:
     global _held
     _held = None
 
 
-def _source(build: int | None, params: Params) -> Source:
+def _version() -> str:
+    return "".join(version for (version,) in dialect.query("SELECT version FROM cfrecommend_live"))
+
+
+def _source(build: int | None, params: Params, version: str) -> Source:
     rows = dialect.query("SELECT overview, started FROM cfrecommend_build WHERE id = %s", [build])
-    overview = Overview.from_bytes(bytes(rows[0][0])) if rows else Overview.empty()
-    ranker = Ranker(overview, params, partial(_product_rows, build))
-    return Source(build or 0, params, ranker, _directory(len(overview), rows[0][1] if rows else None))
+    packed, started = rows[0] if rows else (b"", None)
+    if build and not packed and version != _version():
+        raise Outdated
+    overview = Overview.from_bytes(bytes(packed)) if build else Overview.empty()
+
+    def product_rows(items: list[int]) -> dict[int, bytes]:
+        listed = [item for item in items if item < len(overview) and overview.listed[item]]
+        found = dialect.query(ROWS.format(",".join(map(str, listed))), [build]) if listed else ()
+        if len(found) < len(listed) and version != _version():
+            raise Outdated
+        return {item: bytes(row) for item, row in found}
+
+    return Source(build or 0, params, Ranker(overview, params, product_rows), _directory(len(overview), started))
 
 
 @lru_cache(maxsize=2)
 def _directory(size: int, build_started: object) -> Directory:
     """Parents change only with a build, so this outlives the versions that staff's edits raise."""
     return Directory.load(size)
-
-
-def _product_rows(build: int | None, items: Iterable[int]) -> dict[int, bytes]:
-    numbers = ",".join(str(int(item)) for item in items)
-    sql = f"SELECT item_id, packed FROM cfrecommend_itemsimilarity WHERE build_id = %s AND item_id IN ({numbers})"
-    return {item: bytes(packed) for item, packed in dialect.query(sql, [build])} if build and numbers else {}

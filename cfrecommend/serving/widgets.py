@@ -11,6 +11,8 @@ from cfrecommend.serving.reasons import Recommendation
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
+NO_CLAIM = _("You may also like")
+
 
 @dataclass(frozen=True)
 class Widget:
@@ -18,7 +20,7 @@ class Widget:
     subject: Literal["product", "products", "shopper"] | None
     heading: "StrOrPromise"
     padded: bool = False  # whether a short list is filled from best sellers
-    plain_heading: "StrOrPromise" = _("You may also like")
+    plain_heading: "StrOrPromise" = NO_CLAIM
 
     @property
     def personal(self) -> bool:

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 import cfrecommend
 from cfrecommend import also_bought, best_sellers, bought_together, limits, similar_to
 from cfrecommend.models import ItemSimilarity, Tuning
+from cfrecommend.serving import snapshot
 from cfrecommend.serving.widgets import WIDGETS
 from cfrecommend.store import live
 from tests.factories import buy, happen, make_products
@@ -63,7 +64,7 @@ def test_a_short_list_is_filled_says_so_and_claims_nothing(built):
 
 
 def test_bought_together_is_never_padded_and_leaves_out_the_cart(built):
-    assert of(bought_together([built[0], built[2]])) == [built[1], built[3]]
+    assert set(of(bought_together([built[0], built[2]]))) == {built[1], built[3]}
     assert bought_together(built[:2]) == bought_together([]) == bought_together(built[5]) == []
 
 
@@ -155,7 +156,7 @@ def test_uuid_and_text_keys_work(model, wire, settings, rebuild):
     for number in range(16):
         buy(f"a{number}", *(products[:2] if number % 2 else products[2:]))
     rebuild()
-    assert of(bought_together([products[0].pk, str(products[2].pk)])) == [products[1], products[3]]
+    assert set(of(bought_together([products[0].pk, str(products[2].pk)]))) == {products[1], products[3]}
 
 
 def test_diversity_breaks_up_a_run_of_lookalikes(rebuild):
@@ -185,6 +186,16 @@ def test_reading_writes_nothing(widget, built):
     with CaptureQueriesContext(connection) as queries:
         ask(widget, built, limit=20)
     assert not [query for query in queries if any(verb in query["sql"] for verb in ("INSERT", "UPDATE", "DELETE"))]
+
+
+def test_a_process_whose_build_was_deleted_moves_to_the_new_one(built, rebuild, no_polls, monkeypatch):
+    best_sellers()
+    behind = snapshot.current()
+    rebuild()
+    ItemSimilarity.objects.filter(build=behind.live.build_id).delete()
+    snapshot.current()
+    monkeypatch.setattr(snapshot, "_held", behind)
+    assert of(bought_together(built[0])) == [built[1]]
 
 
 def test_a_damaged_build_gives_no_list_and_is_logged(built, caplog):

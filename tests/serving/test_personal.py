@@ -14,7 +14,7 @@ pytestmark = pytest.mark.django_db
 
 
 def test_one_view_changes_the_list_with_no_rebuild(built):
-    before = of(recommended_for("new"))
+    before = of(recommended_for("new", limit=12))
     happen("new", "view", built[2])
     after = recommended_for("new")
     assert of(after).index(built[3]) < before.index(built[3])
