@@ -1,6 +1,7 @@
 """Sends tasks to the shop's Celery app, without waiting long for a broker that is stopped or frozen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from celery import current_app
@@ -17,9 +18,14 @@ def configured() -> bool:
     return bool(current_app.conf.broker_write_url)
 
 
+@contextmanager
+def connected() -> Iterator[Any]:
+    with current_app.connection_for_write(connect_timeout=TIMEOUT, transport_options=OPTIONS) as connection:
+        yield connection.ensure_connection(max_retries=0)
+
+
 def send(task: str, calls: Iterable[Sequence[Any]]) -> None:
     """Queue a task once for each list of arguments."""
-    with current_app.connection_for_write(connect_timeout=TIMEOUT, transport_options=OPTIONS) as connection:
-        connection.ensure_connection(max_retries=0)
+    with connected() as connection:
         for arguments in calls:
             current_app.send_task(task, arguments, connection=connection, retry=False, ignore_result=True)

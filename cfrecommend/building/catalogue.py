@@ -1,6 +1,8 @@
 """The shop's products as the engine's arrays. Reading them brings `Item` up to date."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 
@@ -17,6 +19,12 @@ ITEMS_PER_TURN = 2_000
 class Catalogue:
     products: Products
     main: Array  # for each product id, the one that its events count for: itself, or a variant's parent
+    checksum: int
+
+
+def checksum(keys: Iterable[str]) -> int:
+    """Changes when the catalogue gains or loses a product."""
+    return sum(crc32(key.encode()) for key in keys)
 
 
 def read() -> Catalogue:
@@ -35,7 +43,18 @@ def read() -> Catalogue:
     parent[[ids[product.key] for product in described]] = [ids.get(product.parent or "", 0) for product in described]
     main = _roots(parent)
     _store_parents(stored, main)
-    return Catalogue(_products({ids[product.key]: product for product in described}, main), main)
+    products = _products({ids[product.key]: product for product in described}, main)
+    return Catalogue(products, main, checksum(product.key for product in described))
+
+
+def stored_mains() -> Array:
+    """`Catalogue.main` as it was last read, with any products that have been tracked since."""
+    main = np.arange(query("SELECT COALESCE(MAX(id), 0) + 1 FROM cfrecommend_item")[0][0], dtype=np.int32)
+    for item, parent in query(
+        "SELECT id, parent_id FROM cfrecommend_item WHERE parent_id > 0 AND id < %s", [len(main)]
+    ):
+        main[item] = parent
+    return main
 
 
 def _items() -> tuple[dict[str, int], dict[int, int]]:

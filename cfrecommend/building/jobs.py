@@ -22,7 +22,7 @@ from cfrecommend.store.dialect import alias
 def launch(kind: str, **arguments: Any) -> Job:
     """Queue a job and return at once. Asking again for one that is still waiting returns that one.
 
-    rebuild   learn=False, force=False, and tuning=None or the key of a tuning that needs a build of its own
+    rebuild   learn=False, and tuning=None or the key of a tuning that needs a build of its own
     replay    tuning=its key; the result is the evaluation's report, beside "live" and "best_sellers"
     tune      the result's "tuning" is the key of a new draft, or None if nothing did better
     """

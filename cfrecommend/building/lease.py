@@ -50,8 +50,8 @@ class Run:
     def take_lease(self) -> bool:
         """Become the one job that writes builds, unless another is."""
         bury_dead()
-        if jobs().filter(lease=True).exists():
-            return False
+        if holder := jobs().filter(lease=True).first():
+            return holder.pk == self.job
         with suppress(IntegrityError), self.writing():
             return bool(_running(self.job).update(lease=True))
         return False

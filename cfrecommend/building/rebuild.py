@@ -132,7 +132,7 @@ class _Maker:
         build.finished = timezone.now()
         build.summary["seconds"] = (build.finished - build.started).total_seconds()
         with run.writing():
-            rules.store(build.pk, tally.rules, model.overview.baskets)
+            rules.store(build.pk, tally.rules, build.summary["baskets"])
             build.save(update_fields=["overview", "learned", "summary", "finished"])
         return build
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cfrecommend.engine.events import Array
-from cfrecommend.engine.rows import RULE
+from cfrecommend.engine.rows import RULE, split
 from cfrecommend.engine.rules import Rule
-from cfrecommend.models import AssociationRule
+from cfrecommend.models import AssociationRule, Build, ItemSimilarity
 from cfrecommend.store import bulk
+from cfrecommend.store.dialect import alias
 
 BROWSABLE = 10_000  # rules that get a row of their own
+ROWS_PER_QUERY = 2_000
 OWNED = np.dtype([("owner", "<i4"), ("rule", RULE)])
 
 
@@ -29,6 +31,16 @@ def strongest(owned: Array, baskets: int, limit: int | None = None) -> Iterator[
     columns = (best["rule"][name].tolist() for name in ("others", "item", "count", "confidence", "lift"))
     for owner, others, consequent, count, confidence, lift in zip(best["owner"].tolist(), *columns, strict=True):
         yield Rule(tuple(sorted([owner, *filter(None, others)])), consequent, count, count / baskets, confidence, lift)
+
+
+def of_build(build: Build) -> Iterator[Rule]:
+    """All of them, and not only the browsable ones."""
+    stored, found = ItemSimilarity.objects.using(alias()).filter(build=build).order_by("item_id"), [np.zeros(0, OWNED)]
+    after = 0
+    while some := dict(stored.filter(item__gt=after).values_list("item", "packed")[:ROWS_PER_QUERY]):
+        found.append(gather(list(some), [split(bytes(packed))["rules"] for packed in some.values()]))
+        after = max(some)
+    return strongest(np.concatenate(found), build.summary["baskets"])
 
 
 def store(build: int, owned: Array, baskets: int) -> None:

@@ -22,6 +22,7 @@ class Snapshot:
     taken: datetime
     last_event: int
     stored: dict[str, int]  # rows in the table of events, whether they count or not: "views" and "others"
+    catalogue: int  # its checksum
 
 
 def take(progress: Progress = lambda stage, fraction: None) -> Snapshot:
@@ -35,7 +36,7 @@ def take(progress: Progress = lambda stage, fraction: None) -> Snapshot:
     views = int(np.count_nonzero(events.kind == Kind.VIEW))
     found = catalogue.read()  # after the events, so that it holds every product in them
     shop = Shop(counted(events, found.main), found.products, _profiles())
-    return Snapshot(shop, taken, last, {"views": views, "others": len(events) - views})
+    return Snapshot(shop, taken, last, {"views": views, "others": len(events) - views}, found.checksum)
 
 
 def joined(parts: Iterable[Events]) -> Events:

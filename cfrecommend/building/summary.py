@@ -69,6 +69,8 @@ def summarise(snapshot: Snapshot, model: Model, tally: Tally) -> dict[str, Any]:
         **totals,
         "missing": [name for name, total in totals.items() if not total],
         "stored": snapshot.stored,
+        "catalogue": snapshot.catalogue,
+        "baskets": model._bundles.total,
         "events_by_day": by_day(events),
         "coverage": {widget: count / max(len(model.items), 1) for widget, count in covered.items()},
         "weights": model.learned.weights,

@@ -1,0 +1,101 @@
+"""Brings new orders and new products into the builds that are in use, at a cost that follows what has changed."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from django.utils import timezone
+
+from cfrecommend import catalog
+from cfrecommend.building import catalogue, lease, publishing, rebuild
+from cfrecommend.building.lease import Run
+from cfrecommend.building.publishing import builds
+from cfrecommend.building.snapshot import counted, joined
+from cfrecommend.building.sweep import sweep
+from cfrecommend.engine import refresh as engine
+from cfrecommend.engine.events import Array, Events, Kind
+from cfrecommend.engine.overview import Overview
+from cfrecommend.engine.params import Params
+from cfrecommend.models import Build, ItemSimilarity, Job
+from cfrecommend.store import bulk, live, scan
+from cfrecommend.store.dialect import query
+
+# Past these, as after an import, a rebuild is both quicker and more exact.
+MOST_EVENTS = 50_000  # or a tenth of the build's, if that is more
+MOST_ROWS = 20_000
+IDS_PER_QUERY = 2_000
+
+PURCHASES = f"kind = {Kind.PURCHASE:d}"
+TABLE = ItemSimilarity._meta.db_table
+
+
+def refresh(*, fan_out: bool = False) -> None:
+    """Does nothing while a rebuild runs. Where there is no build to refresh, it makes one."""
+    with lease.running(lease.begin(Job.Kind.REFRESH)) as run:
+        if not run.take_lease():
+            return
+        sweep(run)
+        in_use = list(builds().filter(state=Build.State.READY))
+        if not (live.current().build_id and all(_refreshed(build, run) for build in in_use)):
+            if not publishing.held() and scan.last_id():
+                rebuild.perform(run, None, fan_out=fan_out)
+
+
+def _refreshed(build: Build, run: Run) -> bool:
+    """False if only a rebuild will do."""
+    last = scan.last_id()
+    if last - build.last_event > max(MOST_EVENTS, build.summary["events"] // 10):
+        return False
+    recent = joined(scan.events(f"{where} AND {PURCHASES}") for where in scan.ranges(build.last_event, last))
+    same = catalogue.checksum(catalog.keys(catalog.everything())) == build.summary["catalogue"]
+    found = None if same else catalogue.read()
+    changes: dict[str, object] = {"last_event": max(last, build.last_event), "refreshed": timezone.now()}
+    rows: list[tuple[int, bytes]] = []
+    if found or len(recent):
+        main = found.main if found else catalogue.stored_mains()
+        try:
+            overview, rows = engine.refresh(
+                Overview.from_bytes(bytes(build.overview)),
+                Params.of(build.params),
+                counted(recent, main),
+                found.products if found else None,
+                partial(_baskets_with, main=main, last=last),
+                partial(_rows, build.pk),
+            )
+        except ValueError:  # the build is damaged, or is another version's
+            return False
+        if len(rows) > MOST_ROWS:
+            return False
+        changes["overview"] = overview.to_bytes()
+    if found:
+        changes["summary"] = build.summary | {"catalogue": found.checksum}
+    with run.writing():
+        for ids in _lists([item for item, _ in rows]):
+            bulk.execute(f"DELETE FROM {TABLE} WHERE build_id = {build.pk:d} AND item_id IN ({ids})")
+        bulk.load_packed(TABLE, "item_id", build.pk, rows)
+        builds().filter(pk=build.pk).update(**changes)
+        if "overview" in changes:
+            live.announce()
+    return True
+
+
+def _baskets_with(items: Array, main: Array, last: int) -> Events:
+    """The purchases in the orders that hold these products, or their variants, and those of buyers without an order."""
+    orders, shoppers = set(), set()
+    for ids in _lists(np.flatnonzero(np.isin(main, items)).tolist()):
+        found = scan.events(f"item_id IN ({ids}) AND {PURCHASES}")
+        orders.update(found.order.tolist())
+        shoppers.update(found.shopper[found.order == 0].tolist())
+    conditions = [f"order_id IN ({ids})" for ids in _lists(sorted(orders - {0}))]
+    conditions += [f"shopper_id IN ({ids}) AND COALESCE(order_id, 0) = 0" for ids in _lists(sorted(shoppers - {0}))]
+    return counted(joined(scan.events(f"{where} AND {PURCHASES} AND id + 0 <= {last:d}") for where in conditions), main)
+
+
+def _rows(build: int, items: list[int]) -> dict[int, bytes]:
+    sql = f"SELECT item_id, packed FROM {TABLE} WHERE build_id = {build:d} AND item_id IN"
+    return {item: bytes(packed) for ids in _lists(items) for item, packed in query(f"{sql} ({ids})")}
+
+
+def _lists(ids: Sequence[int]) -> Iterator[str]:
+    for start in range(0, len(ids), IDS_PER_QUERY):
+        yield ",".join(f"{number:d}" for number in ids[start : start + IDS_PER_QUERY])

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+
+from cfrecommend.building import health, publishing
+from cfrecommend.models import Fault
+from cfrecommend.store import live
+from cfrecommend.store.dialect import alias
+
+
+class Command(BaseCommand):
+    help = "Reports the recommender's health. The exit code is 0 if all is well, 1 for a warning and 2 for an error."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--clear-faults", action="store_true", help="Forget the faults recorded so far.")
+
+    def handle(self, *, clear_faults: bool, **options: Any) -> None:
+        if clear_faults:
+            Fault.objects.using(alias()).all().delete()
+        problems = [*health.problems(), *health.broker_problems()]
+        severities = {problem.severity for problem in problems}
+        if not {problem.code for problem in problems} & {"database", "tables", "no_build"}:
+            build = publishing.builds().get(pk=live.current().build_id or 0)
+            totals = {name: f"{build.summary[name]:,}" for name in ("events", "products")}
+            self.stdout.write(
+                _("%(build)s is live and %(age)s old, with %(events)s events and %(products)s products.")
+                % {"build": build, "age": timesince(build.started), **totals}
+            )
+        for problem in problems:
+            self.stdout.write(f"{problem.severity.upper()}: {problem.text}\n    {problem.advice}")
+        if severities - {"info"}:
+            raise CommandError(_("The recommender needs attention."), returncode=2 if "error" in severities else 1)
+        self.stdout.write("OK")
