@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy import uint64
+from numpy import int64, uint64
 
 from cfrecommend.engine.baskets import Baskets
 from cfrecommend.engine.bitsets import bitsets_of, count_both
@@ -72,39 +72,42 @@ def _mine(ids: Array, partners: Array, lengths: Array, shop: Any, guards: Any, m
         # The more partners are tried, the more of them would pass by chance.
         needed = CHANCE + np.log(length)
         depth, support[0], added[0] = 0, len(own), -1
-        while True:
+        while depth >= 0:
             for word in range(bits.shape[1]):
                 left[depth, word] = left[depth - 1, word] & bits[added[depth], word] if depth else ~uint64(0)
+            on_left = 0  # a bit for each partner there
+            for level in range(1, depth + 1):
+                on_left |= 1 << added[level]
+            first, end = (SIMPLE, SIMPLE + COMPOUND) if depth else (0, SIMPLE)
             for at in range(length):
                 count = counts[depth, at] = count_both(left, depth, bits, at)
                 item = partners[place, at]
                 confidence, share = count / support[depth], holding[item] / total
-                good = count >= min_count and confidence >= min_confidence and confidence >= min_lift * share
-                for level in range(1, depth + 1):
-                    good = good and at != added[level]
-                # What most baskets hold, such as a carrier bag, follows only what explains most of its sales.
-                if not good or (share > 0.5 and 2 * count < holding[item]):
-                    continue
-                first, end = (SIMPLE, SIMPLE + COMPOUND) if depth else (0, SIMPLE)
                 gain = confidence - share
-                if (
-                    gain <= gains[place, end - 1]
-                    or _surprise(count, support[depth], holding[item], total) < needed
-                    or (depth and _surprise(count, support[depth], counts[depth - 1, at], support[depth - 1]) < needed)
-                    or not _has_buyers(left[depth], bits[at], own, buyer, min_buyers)
+                if count < min_count or gain <= gains[place, end - 1]:
+                    continue
+                # What most baskets hold, such as a carrier bag, follows only what explains most of its sales.
+                is_staple = share > 0.5 and 2 * count < holding[item]
+                if is_staple or confidence < min_confidence or confidence < min_lift * share:
+                    continue
+                # In a longer rule the product must matter by itself, and the latest partner must add something.
+                if depth and (
+                    (on_left >> at) & 1
+                    or _surprise(counts[0, at], support[0], holding[item], total) < CHANCE
+                    or _surprise(count, support[depth], counts[depth - 1, at], support[depth - 1]) < needed
                 ):
+                    continue
+                if _surprise(count, support[depth], holding[item], total) < needed:
+                    continue
+                if not _has_buyers(left[depth], bits[at], own, buyer, min_buyers):
                     continue
                 slot = end - 1
                 while slot > first and gains[place, slot - 1] < gain:
                     rules[place, slot], gains[place, slot] = rules[place, slot - 1], gains[place, slot - 1]
                     slot -= 1
                 rule, gains[place, slot] = rules[place, slot], gain
-                rule["item"], rule["count"], rule["confidence"], rule["lift"] = (
-                    item,
-                    count,
-                    confidence,
-                    confidence / share,
-                )
+                rule["item"], rule["count"] = item, count
+                rule["confidence"], rule["lift"] = confidence, confidence / share
                 for level in range(1, len(rule["others"]) + 1):
                     rule["others"][level - 1] = partners[place, added[level]] if level <= depth else 0
 
@@ -112,17 +115,14 @@ def _mine(ids: Array, partners: Array, lengths: Array, shop: Any, guards: Any, m
             if depth + 2 < max_size:
                 depth += 1
                 added[depth] = added[depth - 1]
-            while depth > 0:
+            while depth >= 0:
                 added[depth] += 1
-                if added[depth] >= min(length, ON_THE_LEFT):
+                if depth == 0 or added[depth] >= min(length, ON_THE_LEFT):
                     depth -= 1
                     continue
                 other, support[depth] = partners[place, added[depth]], counts[depth - 1, added[depth]]
-                commoner = holding[other] > holding[product] or (holding[other] == holding[product] and other > product)
-                if commoner and support[depth] >= min_count:
+                if (holding[other], int64(other)) > (holding[product], product) and support[depth] >= min_count:
                     break
-            if depth == 0:
-                break
 
 
 @compiled

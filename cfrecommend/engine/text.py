@@ -64,7 +64,8 @@ class Likeness:
         # Products in one group have had their category counted already.
         uncounted = (category[own] == category[other]) & (self.group[own] != self.group[other])
         cheaper, dearer = np.minimum(price[own], price[other]), np.maximum(price[own], price[other])
-        ratio = np.divide(cheaper, dearer, out=np.ones(other.shape, np.float32), where=(dearer > 0) & (cheaper >= 0))
+        priced = (cheaper > 0) & (dearer < np.inf)
+        ratio = np.divide(cheaper, dearer, out=np.ones(other.shape, np.float32), where=priced)
         scores = (found.scores + np.float32(CATEGORY_WEIGHT) * uncounted) * (1 - PRICE_WEIGHT * (1 - ratio))
         return Neighbours.best(other, np.where(found.scores > 0, scores, 0), found.shared, KEPT).to_lists("similar")
 
