@@ -67,7 +67,7 @@ def draw(drawing: str, pattern: str, colour: str) -> str:
         main=main,
         dark=_mix(main, "#1c1a20", 0.26),
         light=_mix(main, "#ffffff", 0.45),
-        wall=_mix(main, "#f4efe6", 0.86),
+        wall=_mix(main, "#fcf9f5", 0.83),
     )
 
 

@@ -5,7 +5,7 @@ from random import Random
 
 from shop_demo.catalogue import COLLECTIONS
 
-COUNT = 1500
+COUNT = 2000
 NAMES = "Alex Bea Cal Dev Elin Femi Gus Hana Idris Jo Kit Lena Mo Nia Omar Pia Rui Sam Tess Uma Vik Wren Yan Zoe"
 # Where shoppers live shapes their tastes, so a profile says something about one who has no history yet.
 INTERESTS = {
@@ -27,10 +27,10 @@ class Shopper:
 
 
 PERSONAS = [
-    Shopper("maya", "Maya", "city", "Fjord", ("coffee",), 5, "Brews coffee every morning, and likes dots"),
-    Shopper("arthur", "Arthur", "country", "Kiln", ("garden",), 5, "Keeps an allotment, in earthy colours"),
-    Shopper("priya", "Priya", "town", "Meadow", ("tea",), 5, "Hosts afternoon tea on flowered china"),
-    Shopper("tom", "Tom", "country", "Harbour", ("outdoors",), 5, "Walks the coast path, in stripes"),
+    Shopper("maya", "Maya", "city", "Fjord", ("coffee", "desk"), 4, "Brews coffee at her desk, and likes dots"),
+    Shopper("arthur", "Arthur", "country", "Kiln", ("garden",), 3, "Keeps an allotment, in earthy colours"),
+    Shopper("priya", "Priya", "town", "Meadow", ("tea", "kitchen"), 4, "Bakes for afternoon tea on flowered china"),
+    Shopper("tom", "Tom", "country", "Harbour", ("outdoors",), 3, "Walks the coast path, in stripes"),
     Shopper("mei", "Mei", "city", "Kiln", ("desk", "home"), 5, "Writes letters by candlelight"),
     Shopper("noah", "Noah", "country", "Harbour", (), 0, "Just signed up, and lives in the country"),
 ]

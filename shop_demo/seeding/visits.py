@@ -58,11 +58,11 @@ class Simulation:
             visit = Visit(shopper, self.now - timedelta(days=age), side)
             self._browse(visit, self._fancy(shopper, age))
             if not side:
-                self._use_widgets(visit)
+                self._use_widgets(visit, age)
             # Nobody needs a second teapot, but tea runs out.
             visit.bought = [each for each in visit.bought if TYPES[each.drawing].every or each.drawing not in owned]
             for slug, (product, bought) in owned.items():
-                if 0 < TYPES[slug].every < bought - age and random.random() < (0.8 if visit.bought else 0.15):
+                if 0 < TYPES[slug].every < bought - age and random.random() < (0.45 if visit.bought else 0.1):
                     visit.bought.append(product)
             visit.bought = list({product.drawing: product for product in visit.bought}.values())
             owned |= {product.drawing: (product, age) for product in visit.bought}
@@ -70,7 +70,7 @@ class Simulation:
 
     def _fancy(self, shopper: Shopper, age: float) -> ProductType:
         """The type of product that a visit is about."""
-        if not shopper.story and age < 14 and self.random.random() < 0.4 * (1 - age / 14):
+        if not shopper.story and age < 14 and self.random.random() < 0.7 * (1 - age / 14):
             return TYPES[self.random.choice(FADS)]
         strays = not shopper.story and self.random.random() < 0.15
         kinds = [kind for kind in TYPES.values() if strays or kind.category in shopper.interests]
@@ -87,18 +87,18 @@ class Simulation:
 
     def _browse(self, visit: Visit, kind: ProductType) -> None:
         random, product = self.random, self._choose(visit.shopper, kind.slug)
-        visit.viewed += [*random.sample(self.designs[kind.slug], random.randint(0, 2)), product]
+        visit.viewed += [*random.sample(self.designs[kind.slug], random.choice([0, 0, 1, 2])), product]
         visit.viewed.append(self._choose(visit.shopper, self._fancy(visit.shopper, DAYS).slug))
         if random.random() < 0.15:
             self._buy(visit, product)
 
-    def _use_widgets(self, visit: Visit) -> None:
+    def _use_widgets(self, visit: Visit, age: float) -> None:
         for widget, (seen, clicked) in WIDGETS.items():
             if self.random.random() < seen:
                 visit.seen.append(widget)
                 if self.random.random() < clicked:
                     visit.clicked.append(widget)
-                    product = self._choose(visit.shopper, self._fancy(visit.shopper, DAYS).slug)
+                    product = self._choose(visit.shopper, self._fancy(visit.shopper, age).slug)
                     visit.viewed.append(product)
                     if self.random.random() < 0.45:
                         self._buy(visit, product)
