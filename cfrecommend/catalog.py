@@ -72,6 +72,18 @@ def in_category(category: object) -> Q:
     return Q(**{f"{field}__in" if several else field: category})
 
 
+def category_of(text: str) -> object:
+    """A value of `CATEGORY_FIELD`, from its text; ValueError if it cannot be one."""
+    in_category(text)
+    try:
+        value = everything().query.resolve_ref(conf().CATEGORY_FIELD or "").output_field.to_python(text)
+    except ValidationError:
+        value = None
+    if value is None or (isinstance(value, int) and abs(value) >= 2**63):
+        raise ValueError(f"{text[:50]!r} cannot be a category.")
+    return value
+
+
 def among(products: object) -> Q:
     """A filter for the products of another queryset, sliced or not."""
     if not isinstance(products, QuerySet) or products.model._meta.concrete_model != model()._meta.concrete_model:

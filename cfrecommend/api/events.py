@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpRequest
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -24,7 +24,7 @@ NEEDS = dict.fromkeys(DOING + UNDOING, ("product",)) | {"impression": ("token",)
 class Report(Strict):
     """An impression needs the list's token, a click the token and the product, and any other kind the product."""
 
-    kind = serializers.ChoiceField(list(NEEDS))
+    kind = serializers.ChoiceField(list(NEEDS), error_messages={"invalid_choice": _("A browser cannot report this.")})
     product = ProductKey(required=False)
     token = Token(required=False)
 

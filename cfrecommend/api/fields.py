@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.core.exceptions import ValidationError as ModelError
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
@@ -46,13 +45,11 @@ class ProductKey(Key):
 
 
 class CategoryKey(Key):
-    def to_internal_value(self, data: Any) -> str:
-        category = super().to_internal_value(data)
+    def run_validation(self, data: Any = serializers.empty) -> Any:
         try:
-            catalog.everything().filter(catalog.in_category(category))
-        except (ValueError, ModelError) as error:
-            raise serializers.ValidationError(_("This cannot be the key of a category.")) from error
-        return category
+            return catalog.category_of(super().run_validation(data))
+        except ValueError as error:
+            raise serializers.ValidationError(str(error)) from error
 
 
 class Token(serializers.CharField):

@@ -1,5 +1,5 @@
 """System checks. Importing a module registers its checks."""
 
-from cfrecommend.checks import setup, wiring
+from cfrecommend.checks import setup, web, wiring
 
-__all__ = ["setup", "wiring"]
+__all__ = ["setup", "web", "wiring"]

@@ -29,7 +29,7 @@ def _keys() -> Iterator[CheckMessage]:
     except TypeError:
         given = {}
     for key in given.keys() - set(conf.KEYS):
-        hint = _near(str(key), conf.KEYS) or f"The keys are {', '.join(conf.KEYS)}."
+        hint = near(str(key), conf.KEYS) or f"The keys are {', '.join(conf.KEYS)}."
         yield Error(f"CFRECOMMEND has an unknown key {key!r}.", hint, id="cfrecommend.E001")
     for key in conf.REQUIRED:
         if key not in given:
@@ -42,8 +42,8 @@ def _model() -> Iterator[CheckMessage]:
         catalog.model()
     except (AttributeError, LookupError, ValueError):
         name = conf.conf().PRODUCT_MODEL
-        near = _near(str(name), [model._meta.label for model in apps.get_models()])
-        hint = near or 'Name a model of an installed app, as "app_label.Model".'
+        guess = near(str(name), [model._meta.label for model in apps.get_models()])
+        hint = guess or 'Name a model of an installed app, as "app_label.Model".'
         yield Error(f"PRODUCT_MODEL is {name!r}, which is not an installed model.", hint, id="cfrecommend.E003")
 
 
@@ -81,7 +81,7 @@ def _lookup(key: str, model: type[Model], lookup: str, attempt: Callable[[], obj
     except (FieldError, TypeError, ValidationError, ValueError) as error:
         names = [field.name for field in model._meta.get_fields()]
         first = str(lookup).split("__")[0]
-        hint = (first not in names and _near(first, names)) or str(error)
+        hint = (first not in names and near(first, names)) or str(error)
         yield Error(f"{key} has {lookup!r}, which does not fit {model._meta.label}.", hint, id="cfrecommend.E005")
 
 
@@ -94,6 +94,6 @@ def _paths() -> Iterator[CheckMessage]:
                 yield Error(f"{key} is {path!r}, which cannot be imported.", str(error), id="cfrecommend.E006")
 
 
-def _near(word: str, words: list[str] | tuple[str, ...]) -> str:
+def near(word: str, words: list[str] | tuple[str, ...]) -> str:
     spellings = {each.lower(): each for each in words}
     return "".join(f"Did you mean {spellings[each]!r}?" for each in get_close_matches(word.lower(), spellings, n=1))

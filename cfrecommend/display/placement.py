@@ -28,6 +28,8 @@ class Placement:
     def choose(self, request: HttpRequest | None, shown: list[str]) -> Listing:
         """The widget's list. Its products are added to `shown`."""
         asked = Question.of(self.widget, self.subject, **self.options)
+        if self.widget.subject in ("product", "products") and not asked.products:
+            return Listing(self.widget)
         avoided = dict.fromkeys(shown if self.unique else ())
         limit, exclude = asked.limit, list(asked.exclude.values())
         if asked.offset:  # which counts in the whole list, or a list split over two widgets would have a gap

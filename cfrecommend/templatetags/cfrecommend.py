@@ -1,10 +1,11 @@
 """`{% load cfrecommend %}`: a tag for each widget, and one for the script."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.http import HttpRequest
 from django.template.base import FilterExpression, Parser, Token, token_kwargs
 from django.template.loader import render_to_string
@@ -44,21 +45,14 @@ class WidgetNode(template.Node):
         return ""
 
     def _render(self, context: template.Context, request: HttpRequest | None, shown: list[str]) -> str:
-        placement = self._placement(context)
-        subject = placement.subject
-        for_visitor = subject is None or subject is request or subject is getattr(request, "user", None)
-        if self.widget.personal and for_visitor:
-            placement = replace(placement, subject=request)
+        placement = self._placement(context, request)
         in_async_view = _in_event_loop()  # where no query can run
         experiment = None if in_async_view else arms.under_experiment(self.widget)
         varies = self.widget.personal or experiment is not None
+        if (varies or in_async_view) and (placeholder := self._placeholder(placement, request, shown)):
+            return placeholder
 
-        deferrable = not self.name and (for_visitor or not self.widget.personal)
-        if deferrable and (varies or in_async_view) and _url("widgets"):
-            if note := placeholders.sign(placement, request, shown):
-                return format_html('<div data-cfrecommend-placeholder="{}" hidden></div>', note)
-
-        if experiment and request and (shopper := tracking.shopper_key(request)):
+        if experiment and (shopper := tracking.shopper_key(request)):
             experiments.enrol(experiment, shopper)
         if self.name:
             context[self.name] = placement.choose(request, shown)
@@ -68,9 +62,18 @@ class WidgetNode(template.Node):
             request._cache_update_cache = False  # type: ignore[attr-defined]
         return html
 
-    def _placement(self, context: template.Context) -> Placement:
+    def _placeholder(self, placement: Placement, request: HttpRequest | None, shown: list[str]) -> str | None:
+        """None if the script could not fill it, as for a shopper other than the one who has the page open."""
+        if self.name or (self.widget.personal and placement.subject is not request) or not _url("widgets"):
+            return None
+        text = placeholders.sign(placement, request, shown)
+        return text and format_html('<div data-cfrecommend-placeholder="{}" hidden></div>', text)
+
+    def _placement(self, context: template.Context, request: HttpRequest | None) -> Placement:
         """An option whose variable is missing or None is left out."""
         subject = self.subject.resolve(context, ignore_failures=True) if self.subject else None
+        if self.widget.personal and (subject is None or subject is getattr(request, "user", None)):
+            subject = request
         given = {name: option.resolve(context, ignore_failures=True) for name, option in self.options.items()}
         given = {name: value for name, value in given.items() if value is not None}
         look = {name: given.pop(name) for name in LOOK_OPTIONS if name in given}
@@ -121,7 +124,7 @@ def _request(context: template.Context) -> HttpRequest | None:
 
 def _url(name: str) -> str | None:
     try:
-        return reverse(f"cfrecommend:{name}")
+        return reverse(f"cfrecommend:{name}") if getattr(settings, "ROOT_URLCONF", None) else None
     except NoReverseMatch:
         return None
 

@@ -1,0 +1,107 @@
+"""Checks of what the widgets and the API need."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.conf import settings
+from django.core import checks
+from django.core.checks import CheckMessage, Error, register
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
+from django.urls import NoReverseMatch, reverse
+from django.utils.module_loading import import_string
+
+from cfrecommend import catalog
+from cfrecommend.checks.wiring import check_wiring, near
+from cfrecommend.conf import conf
+
+SESSIONS = "rest_framework.authentication.SessionAuthentication"
+
+
+@register("cfrecommend")
+def check_web(**_: Any) -> list[CheckMessage]:
+    return [] if check_wiring() else [*_display_fields(), *_price_format(), *_pages(), *_authentication(), *_cache()]
+
+
+@register("cfrecommend", deploy=True)
+def check_proxies(**_: Any) -> list[CheckMessage]:
+    proxied = settings.SECURE_PROXY_SSL_HEADER or settings.USE_X_FORWARDED_HOST
+    if not (proxied and _mounted()) or _drf("NUM_PROXIES") is not None:
+        return []
+    message = "Behind a proxy, all guests share one rate limit, and their impressions and clicks are taken for replays."
+    hint = 'Set REST_FRAMEWORK["NUM_PROXIES"] to the number of your proxies that add to X-Forwarded-For.'
+    return [checks.Warning(message, hint, id="cfrecommend.W104")]
+
+
+def _display_fields() -> Iterator[CheckMessage]:
+    fields, model = conf().DISPLAY_FIELDS or {}, catalog.model()
+    if not isinstance(fields, Mapping) or not all(isinstance(path, str) for path in fields.values()):
+        hint = 'Map each name to an attribute of the product, as in {"image": "photo", "price": "price"}.'
+        yield Error(f"DISPLAY_FIELDS cannot be {fields!r}.", hint, id="cfrecommend.E101")
+        return
+    for path in fields.values():
+        # A function in AVAILABLE may annotate the products with anything.
+        if not hasattr(model, first := path.split("__")[0]) and not isinstance(conf().AVAILABLE, str):
+            hint = near(first, dir(model)) or "Name a field, a property or a method that takes no arguments."
+            yield Error(f"DISPLAY_FIELDS has {path!r}, which {model._meta.label} lacks.", hint, id="cfrecommend.E101")
+
+
+def _price_format() -> Iterator[CheckMessage]:
+    try:
+        usable = "9.99" in conf().PRICE_FORMAT.format("9.99")
+    except (AttributeError, LookupError, ValueError):
+        usable = False
+    if not usable:
+        hint = 'Put {} where the amount goes, as in "£{}".'
+        yield Error(f"PRICE_FORMAT cannot be {conf().PRICE_FORMAT!r}.", hint, id="cfrecommend.E102")
+
+
+def _pages() -> Iterator[CheckMessage]:
+    """A project with no pages needs neither URLs nor templates."""
+    if not (settings.TEMPLATES and getattr(settings, "ROOT_URLCONF", None)):
+        return
+    if not _mounted():
+        message = "The URLs are missing, so personal widgets keep their pages out of caches and no click is reported."
+        hint = 'Add path("recommend/", include("cfrecommend.urls")) to the root urlpatterns.'
+        yield checks.Warning(message, hint, id="cfrecommend.W101")
+    try:
+        get_template("cfrecommend/widget.html")
+    except TemplateDoesNotExist:
+        hint = 'Set "APP_DIRS": True for the DjangoTemplates backend, or add its app_directories loader.'
+        yield checks.Warning("The widgets' templates cannot be found.", hint, id="cfrecommend.W102")
+
+
+def _authentication() -> Iterator[CheckMessage]:
+    paths = conf().API_AUTHENTICATION
+    if paths is None:
+        covered = (SESSIONS, "rest_framework.authentication.TokenAuthentication")
+        if (
+            others := [each for each in _drf("DEFAULT_AUTHENTICATION_CLASSES") or () if each not in covered]
+        ) and _mounted():
+            message = "The API does not inherit DEFAULT_AUTHENTICATION_CLASSES, so it takes those users for guests."
+            hint = f'Set CFRECOMMEND["API_AUTHENTICATION"] to {others!r}, or to [] for sessions alone.'
+            yield checks.Warning(message, hint, id="cfrecommend.W103")
+        return
+    try:
+        for path in paths:
+            import_string(path)
+    except (AttributeError, ImportError, TypeError) as error:
+        hint = f"Give a list of dotted paths of DRF authentication classes: {error}"
+        yield Error(f"API_AUTHENTICATION cannot be {paths!r}.", hint, id="cfrecommend.E103")
+
+
+def _cache() -> Iterator[CheckMessage]:
+    if (alias := conf().API_CACHE) is not None and alias not in list(settings.CACHES):
+        hint = f"The aliases are {', '.join(settings.CACHES)}."
+        yield Error(f"API_CACHE is {alias!r}, which is not in CACHES.", hint, id="cfrecommend.E104")
+
+
+def _mounted() -> bool:
+    try:
+        return bool(getattr(settings, "ROOT_URLCONF", None) and reverse("cfrecommend:widgets"))
+    except NoReverseMatch:
+        return False
+
+
+def _drf(key: str) -> Any:
+    return getattr(settings, "REST_FRAMEWORK", {}).get(key)
