@@ -1,0 +1,125 @@
+"""What the admin's pages share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.text import capfirst
+from django.views.decorators.http import require_POST
+
+from cfrecommend.admin import navigation
+
+if TYPE_CHECKING:
+    ModelAdmin = admin.ModelAdmin[Any]
+else:
+    ModelAdmin = admin.ModelAdmin
+
+View = Callable[..., HttpResponse]
+
+PAGE = 50  # rows
+HISTORY = "view_event"  # the permission to see what any one shopper did, and what they are shown
+
+
+def allowed(request: HttpRequest, permission: str) -> bool:
+    return request.user.has_perm(f"cfrecommend.{permission}")
+
+
+def require(request: HttpRequest, permission: str) -> None:
+    if not allowed(request, permission):
+        raise PermissionDenied
+
+
+def badge(text: object, tone: str = "plain") -> str:
+    return format_html('<span class="cf-badge cf-{}">{}</span>', tone, text)
+
+
+class Section(ModelAdmin):
+    """A model's admin, with pages and actions of its own."""
+
+    intro: object = ""  # a sentence or two under the title
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        return super().changelist_view(request, self._heading(request) | (extra_context or {}))
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        return super().render_change_form(request, self._heading(request) | context, *args, **kwargs)
+
+    def page(self, route: str, view: View, name: str) -> URLPattern:
+        """A view for those who may view this section."""
+
+        def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            if not self.has_view_permission(request):
+                raise PermissionDenied
+            return view(request, **arguments)
+
+        return path(route, self.admin_site.admin_view(checked), name=f"cfrecommend_{self.opts.model_name}_{name}")
+
+    def action(self, route: str, view: View, name: str, permission: str) -> URLPattern:
+        """A view that changes something. `admin_view` checks the CSRF token."""
+
+        @require_POST
+        def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            require(request, permission)
+            return view(request, **arguments)
+
+        return self.page(route, checked, name)
+
+    def url(self, name: str, *args: object, **query: object) -> str:
+        return reverse(f"admin:cfrecommend_{name}", args=args, query=query, current_app=self.admin_site.name)  # type: ignore[arg-type]
+
+    def find(self, request: HttpRequest, pk: object) -> Any:
+        if found := self.get_object(request, str(pk)):
+            return found
+        raise Http404
+
+    def render(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
+        request.current_app = self.admin_site.name
+        context = self.admin_site.each_context(request) | self._heading(request) | context
+        return TemplateResponse(request, f"admin/cfrecommend/{template}.html", context)
+
+    def _heading(self, request: HttpRequest) -> dict[str, Any]:
+        title, tabs = capfirst(self.opts.verbose_name_plural), navigation.tabs(self.admin_site, request, self.model)
+        return {"opts": self.opts, "title": title, "intro": self.intro, "tabs": tabs}
+
+
+class ReadOnly(Section):
+    actions = None
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class Report(ReadOnly):
+    """A section that is one page, `show`, in place of Django's list and forms."""
+
+    def show(self, request: HttpRequest) -> HttpResponse:
+        raise NotImplementedError
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.page("", self.show, "changelist")]
+
+
+class Unlisted(ReadOnly):
+    """Kept out of the index, which would be twice as long. The Data tab leads here."""
+
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        return {}
+
+
+class Filters(forms.Form):
+    """A form in the address bar. A bad value shows its error and is otherwise ignored."""
+
+    def chosen(self, name: str) -> Any:
+        return None if name in self.errors else self.cleaned_data.get(name)

@@ -1,0 +1,102 @@
+"""The live build's association rules, as ideas for bundles."""
+
+import csv
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.utils.translation import gettext_lazy as _
+
+from cfrecommend import catalog, limits
+from cfrecommend.admin import formats, names
+from cfrecommend.admin.base import PAGE, Filters, Report
+from cfrecommend.models import AssociationRule, Item
+from cfrecommend.spreadsheets import as_text
+from cfrecommend.store import live
+
+
+class BundleForm(Filters):
+    q = forms.CharField(
+        label=_("Product"),
+        help_text=_("A name or key, on either side."),
+        max_length=limits.KEY_LENGTH,
+        required=False,
+        widget=forms.SearchInput,
+    )
+    count = forms.IntegerField(
+        label=_("Fewest orders"), help_text=_("That hold them all."), min_value=0, max_value=10**9, required=False
+    )
+    confidence = forms.FloatField(
+        label=_("Least confidence"), help_text=_("In per cent."), min_value=0, max_value=100, required=False
+    )
+    lift = forms.FloatField(label=_("Least lift"), help_text=_("1 is mere chance."), min_value=0, required=False)
+    sort = forms.ChoiceField(
+        label=_("Sort by"),
+        choices=[
+            ("count", _("Most orders")),
+            ("confidence", _("Highest confidence")),
+            ("lift", _("Highest lift")),
+            ("name", _("Product name")),
+        ],
+        required=False,
+    )
+
+
+class BundleAdmin(Report):
+    intro = _("Products that sell together more often than chance would have it. Each is an idea for a bundle.")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [*super().get_urls(), self.page("export/", self.export, "export")]
+
+    def show(self, request: HttpRequest) -> HttpResponse:
+        form = BundleForm(request.GET)
+        page = Paginator(_rules(form), PAGE).get_page(request.GET.get("page"))
+        rows = [
+            {"rule": rule, "given": given, "then": then, "confidence": formats.percent(rule.confidence, 0)}
+            for rule, given, then in _named(page.object_list)
+        ]
+        return self.render(request, "bundles", form=form, page=page, rows=rows)
+
+    def export(self, request: HttpRequest) -> HttpResponse:
+        # The byte-order mark is how Excel knows UTF-8.
+        response = HttpResponse("\ufeff", "text/csv; charset=utf-8")
+        response["Content-Disposition"] = 'attachment; filename="bundle-ideas.csv"'
+        writer = csv.writer(response)
+        writer.writerow(["with", "also_buy", "with_keys", "also_buy_key", "count", "support", "confidence", "lift"])
+        for rule, given, then in _named(_rules(BundleForm(request.GET))):
+            texts = " + ".join(each.name for each in given), then.name, "+".join(each.key for each in given), then.key
+            measures = (f"{value:.6g}" for value in (rule.support, rule.confidence, rule.lift))
+            writer.writerow([*map(as_text, texts), rule.count, *measures])
+        return response
+
+
+def _rules(form: BundleForm) -> list[Any]:
+    """A build keeps a bounded number of rules, and their products' names may be in another database."""
+    sort = form.chosen("sort") or "count"
+    stored = AssociationRule.objects.filter(
+        build=live.current().build_id or 0,
+        count__gte=form.chosen("count") or 0,
+        confidence__gte=(form.chosen("confidence") or 0) / 100,
+        lift__gte=form.chosen("lift") or 0,
+    )
+    rules = list(stored.order_by("-count" if sort == "name" else f"-{sort}", "-confidence", "id"))
+    if text := form.chosen("q"):
+        keys = dict(catalog.matching(Item.objects.values_list("key", "id"), "id", _items(rules)))
+        wanted = {keys[key] for key in catalog.keys(catalog.search(text)) if key in keys}
+        rules = [rule for rule in rules if not wanted.isdisjoint([rule.consequent_id, *rule.antecedent_ids])]
+    if sort == "name":
+        named = sorted(_named(rules), key=lambda row: [each.name.casefold() for each in row[1]])
+        rules = [row[0] for row in named]
+    return rules
+
+
+def _items(rules: Sequence[AssociationRule]) -> set[int]:
+    return {item for rule in rules for item in (rule.consequent_id, *rule.antecedent_ids)}
+
+
+def _named(rules: Any) -> list[tuple[AssociationRule, list[names.Named], names.Named]]:
+    named = names.of_items(_items(rules))
+    return [(rule, [named[item] for item in rule.antecedent_ids], named[rule.consequent_id]) for rule in rules]

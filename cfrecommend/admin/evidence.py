@@ -1,0 +1,68 @@
+"""Any list, with the evidence for each product in it and the reason why another is not."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
+from django.utils.translation import gettext_lazy as _
+
+from cfrecommend.admin import charts, events, formats, labels, names, pickers
+from cfrecommend.admin.base import Report
+from cfrecommend.admin.pickers import Pick
+from cfrecommend.admin.similarity import PRODUCT_LISTS
+from cfrecommend.admin.subjects import Subject, SubjectForm
+from cfrecommend.engine.signals import SIGNALS
+from cfrecommend.serving import explain
+
+SHOWN = 10  # rows in each table
+LEAST_SHARE = 0.05  # that is named as well as drawn
+
+
+class EvidenceForm(SubjectForm):
+    missing = Pick("product", label=_("Why is this product missing?"))
+
+
+class EvidenceAdmin(Report):
+    intro = _("See any list as shoppers see it, and why each product is there.")
+
+    def get_urls(self) -> list[URLPattern]:
+        suggest = self.admin_site.admin_view(pickers.suggestions)
+        return [*super().get_urls(), path("search/<kind>/", suggest, name="cfrecommend_evidence_suggestions")]
+
+    def show(self, request: HttpRequest) -> HttpResponse:
+        form = EvidenceForm(request.GET)
+        subject = Subject.of(request, form)
+        rows = [_row(evidence) for evidence in explain.explain(subject.widget, subject.key, limit=SHOWN)]
+        context: dict[str, Any] = {"form": form, "subject": subject, "rows": rows}
+        if missing := form.chosen("missing"):
+            context["answer"] = explain.why_missing(subject.widget, subject.key, missing)
+        if subject.product:
+            lists = explain.neighbours(subject.product)
+            alike = next((lists[name] for name in PRODUCT_LISTS if name in lists), [])[:SHOWN]
+            context["matches"] = _matches([(str(product.pk), str(product), score) for product, score in alike])
+        elif subject.shopper:
+            peers = dict(explain.similar_shoppers(subject.shopper)[:SHOWN])
+            named = names.shoppers(peers)
+            context["matches"] = _matches([(key, named[key], score) for key, score in peers.items()])
+            context["history"] = events.rows(events.latest(shopper=subject.shopper)[0][:SHOWN])
+        return self.render(request, "evidence", **context)
+
+
+def _row(evidence: explain.Evidence) -> dict[str, Any]:
+    shares = [
+        {"label": f"{labels.signal(signal)} {formats.percent(share, 0)}", "colour": charts.colour(signal, SIGNALS)}
+        for signal, share in evidence.shares.items()
+        if share >= LEAST_SHARE
+    ]
+    meter = charts.meter({charts.colour(signal, SIGNALS): share for signal, share in evidence.shares.items()})
+    counts = {"together": formats.whole(evidence.together), "of": formats.whole(evidence.of)} if evidence.of else None
+    key = str(evidence.recommendation.product.pk)
+    return {**evidence.recommendation._asdict(), "key": key, "shares": shares, "meter": meter, "counts": counts}
+
+
+def _matches(found: list[tuple[str, str, float]]) -> list[dict[str, Any]]:
+    """Best first. Each bar is drawn against the first."""
+    return [
+        {"key": key, "name": name, "score": score, "meter": charts.meter({"cf-c0": score / found[0][2]})}
+        for key, name, score in found
+    ]

@@ -1,0 +1,150 @@
+"""Pin, boost, bury and block."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from cfrecommend import catalog, limits
+from cfrecommend.admin import formats, labels, names
+from cfrecommend.admin.base import Section, badge
+from cfrecommend.admin.pickers import KINDS, Pick, PickSeveral
+from cfrecommend.conf import conf
+from cfrecommend.models import MerchandisingRule
+
+Action = MerchandisingRule.Action
+
+MOST_STRENGTH = 100
+
+
+class RuleForm(forms.ModelForm):  # type: ignore[type-arg]
+    action = forms.ChoiceField(
+        label=_("Action"),
+        choices=[
+            (Action.PIN, _("Pin: hold it at a fixed place in the list")),
+            (Action.BOOST, _("Boost: move it up where it is already relevant")),
+            (Action.BURY, _("Bury: show it only after everything else")),
+            (Action.BLOCK, _("Block: never show it")),
+        ],
+        widget=forms.RadioSelect({"class": "cf-choices"}),
+        help_text=_("No rule ever shows a product that is unavailable."),
+    )
+    product = Pick(
+        "product", label=_("Product"), help_text=_("Search by name or key. A variant stands for its parent.")
+    )
+    category = Pick(
+        "category",
+        label=_("Or category"),
+        help_text=_("The rule covers all its products. A pin takes the one that suits the list best."),
+    )
+    position = forms.IntegerField(
+        label=_("Position"), min_value=1, max_value=limits.LIST_LENGTH, initial=1, help_text=_("1 is the first place.")
+    )
+    strength = forms.FloatField(
+        label=_("Strength"), min_value=1, max_value=MOST_STRENGTH, initial=2, help_text=_("2 doubles its score.")
+    )
+    widgets = forms.MultipleChoiceField(
+        label=_("Widgets"),
+        choices=labels.widget_choices,
+        required=False,
+        widget=forms.CheckboxSelectMultiple({"class": "cf-choices"}),
+        help_text=_("Tick none for all. A pin then leaves out the lists that state a fact, such as “Buy again”."),
+    )
+    sources = PickSeveral(
+        "product", label=_("Only beside"), help_text=_("Apply the rule only to lists about these products.")
+    )
+
+    class Meta:
+        help_texts = {
+            "starts": _("Leave blank to start now."),
+            "ends": _("Leave blank to keep the rule until you delete it."),
+            "note": _("Tell your colleagues why. Shoppers never see this."),
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not conf().CATEGORY_FIELD:
+            self.fields.pop("category", None)
+        for name in self.fields.keys() & {"product", "category", "sources"}:
+            stored = getattr(self.instance, name)
+            self.fields[name].kept = stored if name == "sources" else [stored]  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        chosen = [kind for kind in ("product", "category") if data.get(kind)]
+        if len(chosen) == 1:
+            key = data[chosen[0]]
+            self.instance.name = KINDS[chosen[0]].names([key]).get(key, self.instance.name)[:200]
+        elif chosen:
+            self.add_error("category", _("Choose a product or a category, not both."))
+        elif not self.errors.keys() & {"product", "category"}:
+            self.add_error("product", _("Choose what the rule is about."))
+        if data.get("starts") and data.get("ends") and data["ends"] <= data["starts"]:
+            self.add_error("ends", _("The end must come after the start."))
+        if not self.instance.pk and MerchandisingRule.objects.count() >= limits.MERCHANDISING_RULES:
+            full = _("A shop can have %(most)s rules. Delete one, or use a category in place of its products.")
+            self.add_error(None, full % {"most": limits.MERCHANDISING_RULES})
+
+
+class MerchandisingAdmin(Section):
+    form = RuleForm
+    list_display = ["subject", "effect", "where", "status", "starts", "ends", "note"]
+    list_filter = ["action"]
+    list_per_page = 50
+    search_fields = ["name", "note", "=product"]
+    intro = _("Pin, boost, bury or block products and categories. A rule reaches the shop within five seconds.")
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        subject = ["product", "category"] if conf().CATEGORY_FIELD else ["product"]
+        return [
+            (_("What"), {"fields": [*subject, "action", "position", "strength"]}),
+            (_("Where"), {"fields": ["widgets", "sources"]}),
+            (_("When and why"), {"fields": ["starts", "ends", "note"]}),
+        ]
+
+    def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
+        changes = super().get_changelist_instance(request)
+        current = names.products({rule.product for rule in changes.result_list})
+        shown = catalog.fetch(current, catalog.available(request))
+        for rule in changes.result_list:
+            rule.name, rule.unavailable = (
+                current.get(rule.product, rule.name),
+                rule.product and rule.product not in shown,
+            )
+        return changes
+
+    @admin.display(description=_("product or category"), ordering="name")
+    def subject(self, rule: MerchandisingRule) -> str:
+        name = rule.name or rule.product or rule.category
+        return name if rule.product else _("Category: %(name)s") % {"name": name}
+
+    @admin.display(description=_("action"), ordering="action")
+    def effect(self, rule: MerchandisingRule) -> str:
+        if rule.action == Action.PIN:
+            return _("Pin at %(position)s") % {"position": rule.position}
+        if rule.action == Action.BOOST:
+            return _("Boost ×%(strength)s") % {"strength": formats.decimal(rule.strength, -1)}
+        return rule.get_action_display()
+
+    @admin.display(description=_("where"))
+    def where(self, rule: MerchandisingRule) -> str:
+        count = len(rule.sources)
+        beside = ngettext("beside %(count)s product", "beside %(count)s products", count) % {"count": count}
+        return format_html('{}<br><span class="quiet">{}</span>', labels.widgets(rule.widgets), beside if count else "")
+
+    @admin.display(description=_("status"))
+    def status(self, rule: Any) -> str:
+        now = timezone.now()
+        if rule.ends and rule.ends <= now:
+            return badge(_("Ended"))
+        if rule.starts and rule.starts > now:
+            return badge(_("Scheduled"), "open")
+        if rule.unavailable and rule.action in (Action.PIN, Action.BOOST):
+            return badge(_("Product unavailable"), "warn")
+        return badge(_("Active"), "good")

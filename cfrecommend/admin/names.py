@@ -1,0 +1,84 @@
+"""The names of products and shoppers, fetched for a whole page at once."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.db.models import CharField, Q
+from django.utils.translation import gettext as _
+
+from cfrecommend import catalog
+from cfrecommend.identity import GUEST_PREFIX
+from cfrecommend.models import Item, Shopper
+
+
+class Named(NamedTuple):
+    key: str
+    name: str
+
+
+def products(keys: Collection[str]) -> dict[str, str]:
+    """Names by key, of those that the shop still has."""
+    return {key: str(product) for key, product in catalog.fetch(_valid(keys, catalog.key_of)).items()}
+
+
+def shoppers(keys: Collection[str]) -> dict[str, str]:
+    """Names by key, of users and of anyone else who has a history."""
+    users = get_user_model()._base_manager
+    known = catalog.matching(Shopper.objects.values_list("key", flat=True), "key", keys)
+    found = {key: _stranger(key) for key in known}
+    return found | {str(user.pk): str(user) for user in catalog.matching(users.all(), "pk", _valid(keys, _user_key))}
+
+
+def of_items(ids: Collection[int]) -> dict[int, Named]:
+    keys = dict(catalog.matching(Item.objects.values_list("id", "key"), "id", ids))
+    found, gone = products(keys.values()), _("Deleted product %(key)s")
+    return {item: Named(key, found.get(key) or gone % {"key": key}) for item, key in keys.items()}
+
+
+def of_shoppers(ids: Collection[int]) -> dict[int, Named]:
+    keys = dict(catalog.matching(Shopper.objects.values_list("id", "key"), "id", ids))
+    found = shoppers(keys.values())
+    return {shopper: Named(key, found.get(key, key)) for shopper, key in keys.items()}
+
+
+def search_products(text: str, limit: int) -> dict[str, str]:
+    """With the key after the name, since two products may share one. A key typed in full comes first."""
+    found = products([text]) | {str(product.pk): str(product) for product in catalog.search(text)[:limit]}
+    return {key: f"{name} (#{key})" for key, name in found.items()}
+
+
+def search_shoppers(text: str, limit: int) -> dict[str, str]:
+    """By key, username or e-mail address. With no text, the newest shoppers."""
+    if not text:
+        return shoppers(
+            list(Shopper.objects.filter(merged_into=None).order_by("-id").values_list("key", flat=True)[:limit])
+        )
+    model = get_user_model()
+    wanted = {model.USERNAME_FIELD, model.get_email_field_name()}
+    fields = [field.name for field in model._meta.fields if field.name in wanted and isinstance(field, CharField)]
+    holding = Q(("pk__in", []), *((f"{field}__icontains", text) for field in fields), _connector=Q.OR)
+    return shoppers([text]) | {
+        str(user.pk): str(user) for user in model._base_manager.filter(holding).order_by()[:limit]
+    }
+
+
+def _stranger(key: str) -> str:
+    return (
+        _("Guest %(key)s") % {"key": key[-6:]} if key.startswith(GUEST_PREFIX) else _("Shopper %(key)s") % {"key": key}
+    )
+
+
+def _user_key(key: str) -> Any:
+    return get_user_model()._meta.pk.to_python(key)
+
+
+def _valid(keys: Collection[str], parse: Callable[[str], Any]) -> list[str]:
+    valid = []
+    for key in keys:
+        with suppress(ValueError, ValidationError):
+            parse(key)
+            valid.append(key)
+    return valid

@@ -1,0 +1,84 @@
+"""Builds and background jobs."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, JsonResponse
+from django.urls import URLPattern, path
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+
+from cfrecommend.admin import formats
+from cfrecommend.admin.base import Unlisted, badge
+from cfrecommend.building import lease
+from cfrecommend.models import Build, Job
+
+TONES = {"ready": "good", "done": "good", "running": "open", "held": "warn", "failed": "bad"}
+
+
+class Record(Unlisted):
+    list_per_page = 50
+    ordering = ["-id"]
+
+    @admin.display(description=_("state"), ordering="state")
+    def status(self, record: Build | Job) -> str:
+        return badge(capfirst(record.get_state_display()), TONES.get(record.state, "plain"))
+
+
+class BuildAdmin(Record):
+    intro = _("Each rebuild works out every list afresh. Shoppers see one build at a time, and never half of one.")
+    list_display = ["__str__", "status", "started", "seconds", "events", "products", "shoppers"]
+    fields = ["status", "started", "finished", "refreshed", "seconds", "events", "products", "shoppers", "params"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Build]:
+        return super().get_queryset(request).defer("overview", "learned")
+
+    @admin.display(description=_("seconds"))
+    def seconds(self, build: Build) -> str:
+        return formats.whole(build.summary.get("seconds"))
+
+    @admin.display(description=_("events"))
+    def events(self, build: Build) -> str:
+        return formats.whole(build.summary.get("events"))
+
+    @admin.display(description=_("products"))
+    def products(self, build: Build) -> str:
+        return formats.whole(build.summary.get("products"))
+
+    @admin.display(description=_("shoppers"))
+    def shoppers(self, build: Build) -> str:
+        return formats.whole(build.summary.get("shoppers"))
+
+
+class JobAdmin(Record):
+    intro = _("Work done in the background, and how it went.")
+    list_display = ["name", "status", "created", "done", "error"]
+    list_filter = ["kind", "state"]
+    fields = ["kind", "status", "created", "done", "error"]
+
+    def get_urls(self) -> list[URLPattern]:
+        progress = self.admin_site.admin_view(self.follow)
+        return [path("<int:pk>/progress/", progress, name="cfrecommend_job_progress"), *super().get_urls()]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
+        lease.bury_dead()
+        return super().get_queryset(request)
+
+    def follow(self, request: HttpRequest, pk: int) -> JsonResponse:
+        """For the progress bars, which several sections show."""
+        if not request.user.has_module_perms("cfrecommend"):
+            raise PermissionDenied
+        job = self.find(request, pk)
+        finished = job.state not in lease.ACTIVE
+        stage = capfirst(job.get_stage_display() or job.get_state_display())
+        return JsonResponse({"finished": finished, "stage": stage, "progress": job.progress})
+
+    @admin.display(description=_("job"), ordering="id")
+    def name(self, job: Job) -> Any:
+        return capfirst(str(job))
+
+    @admin.display(description=_("progress"))
+    def done(self, job: Job) -> str:
+        return formats.percent(job.progress, 0)

@@ -1,0 +1,168 @@
+"""Drafts, publishing and rollback. A version never changes, so its preview and its replay stay true of it."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils.html import format_html
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+
+from cfrecommend.admin import previews
+from cfrecommend.admin.base import Section, allowed, badge, require
+from cfrecommend.admin.overview import live_summary
+from cfrecommend.admin.subjects import Subject, SubjectForm
+from cfrecommend.admin.tuning_form import TuningForm, changes
+from cfrecommend.building import jobs, publishing
+from cfrecommend.engine.params import Params
+from cfrecommend.models import Job, Live, Tuning
+from cfrecommend.store import live
+
+LEARNING = {
+    "learned": _("The weights were learned from your latest orders; 1 is the standard weight."),
+    "kept": _("The weights were learned earlier, and newer ones did no better; 1 is the standard weight."),
+    "fixed": _("The standard weight of 1 is in use, since learned weights did no better."),
+    "too_small": _("The standard weight of 1 is in use until more shoppers have ordered twice."),
+}
+
+
+def _mark(tuning: Any, current: Live) -> None:
+    """Django gives a list's columns the row alone, so it carries what they need."""
+    tuning.is_live, tuning.is_pending = tuning.pk == current.tuning_id, tuning.pk == current.pending_id
+
+
+class TuningAdmin(Section):
+    intro = _("Change how products are chosen. An edit makes a draft, which you can try out before shoppers see it.")
+    list_display = ["version", "status", "note", "differences", "created", "published"]
+    list_per_page = 25
+    ordering = ["-id"]
+    actions = None
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.action("tune/", self.tune, "tune", "change_tuning"),
+            self.action("defaults/", self.restore_defaults, "defaults", "publish_tuning"),
+            self.action("<int:pk>/prepare/", self.prepare, "prepare", "change_tuning"),
+            self.action("<int:pk>/replay/", self.replay, "replay", "change_tuning"),
+            self.action("<int:pk>/publish/", self.publish, "publish", "publish_tuning"),
+            *super().get_urls(),
+        ]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_change_permission(request)  # since every change is a new version
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_delete_permission(request) and not (obj and obj.published)
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        current, search = live.current().tuning, jobs.latest(Job.Kind.TUNE)
+        context = {
+            "live": current,
+            "changes": changes(Params(), current.params) if current else [],
+            "rebuild": jobs.latest(Job.Kind.REBUILD, tuning=None),
+            "search": search,
+            "suggestion": search and Tuning.objects.filter(pk=search.result.get("tuning"), published=None).first(),
+        }
+        return super().changelist_view(request, context)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listed, current = super().get_changelist_instance(request), live.current()
+        for tuning in listed.result_list:
+            _mark(tuning, current)
+        return listed
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return [*self.list_display, "roll_back"] if allowed(request, "publish_tuning") else self.list_display
+
+    @admin.display(description=_("version"), ordering="id")
+    def version(self, tuning: Tuning) -> str:
+        return str(tuning)
+
+    @admin.display(description=_("status"))
+    def status(self, tuning: Any) -> str:
+        if tuning.is_live:
+            return badge(_("Live"), "good")
+        if tuning.is_pending:
+            return badge(_("Waiting for a rebuild"), "warn")
+        return badge(_("Earlier version")) if tuning.published else badge(_("Draft"), "open")
+
+    @admin.display(description=_("differs from the defaults in"))
+    def differences(self, tuning: Tuning) -> str:
+        found = ", ".join(f"{change.label}: {change.after}" for change in changes(Params(), tuning.params))
+        return Truncator(found).chars(90)
+
+    @admin.display(description="")
+    def roll_back(self, tuning: Any) -> str:
+        """The list's own form posts it, with its CSRF token."""
+        button = '<button class="cf-button" formaction="{}">{}</button>'
+        earlier = tuning.published and not (tuning.is_live or tuning.is_pending)
+        return format_html(button, self.url("tuning_publish", tuning.pk), _("Roll back")) if earlier else " "
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        require(request, "change_tuning")
+        start = self.find(request, request.GET["start"]) if "start" in request.GET else live.current().tuning
+        summary, data = live_summary(), request.POST if request.method == "POST" else None
+        form = TuningForm(data, start.params if start else Params(), summary.get("weights", {}))
+        if form.is_valid():
+            draft = Tuning.objects.create(values=form.values(), note=form.cleaned_data["note"])
+            self.log_addition(request, draft, [{"added": {}}])
+            return redirect(self.url("tuning_change", draft.pk))
+        context = {"start": start or _("the defaults"), "learning": LEARNING.get(summary.get("note", ""), "")}
+        return self.render(request, "tuning/edit", form=form, title=_("New draft"), **context)
+
+    def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        tuning, current, form = self.find(request, object_id), live.current(), SubjectForm(request.GET)
+        _mark(tuning, current)
+        differences = changes(Params() if tuning.is_live else live.params(), tuning.params)
+        context = {
+            "title": str(tuning),
+            "status": self.status(tuning),
+            "changes": differences,
+            "rebuilds": any(change.rebuild for change in differences),
+            "may_edit": self.has_add_permission(request),
+            "may_delete": self.has_delete_permission(request, tuning),
+            "subject": (subject := Subject.of(request, form)),
+            "replay": (replay := jobs.latest(Job.Kind.REPLAY, tuning=tuning.pk)),
+            "report": replay and "verdicts" in replay.result and previews.replayed(replay.result),
+            **previews.readiness(tuning),
+        }
+        if context["ready"] and not tuning.is_live:
+            context["preview"] = previews.side_by_side(subject, tuning)
+        return self.render(request, "tuning/review", tuning=tuning, form=form, **context)
+
+    def tune(self, request: HttpRequest) -> HttpResponse:
+        self.log_addition(request, jobs.launch(Job.Kind.TUNE), [{"added": {}}])
+        return redirect(self.url("tuning_changelist"))
+
+    def prepare(self, request: HttpRequest, pk: int) -> HttpResponse:
+        tuning = self.find(request, pk)
+        jobs.launch(Job.Kind.REBUILD, tuning=pk)
+        self.log_change(request, tuning, str(_("Prepared a build.")))
+        if (experiment := request.POST.get("experiment", "")).isdecimal():
+            return redirect(self.url("experiment_report", int(experiment[:18])))
+        return redirect(self.url("tuning_change", pk) + "#preview")
+
+    def replay(self, request: HttpRequest, pk: int) -> HttpResponse:
+        tuning = self.find(request, pk)
+        jobs.launch(Job.Kind.REPLAY, tuning=pk)
+        self.log_change(request, tuning, str(_("Replayed the latest orders.")))
+        return redirect(self.url("tuning_change", pk) + "#replay")
+
+    def restore_defaults(self, request: HttpRequest) -> HttpResponse:
+        return self.publish(request, Tuning.objects.create(note=str(_("The defaults"))).pk)
+
+    def publish(self, request: HttpRequest, pk: int) -> HttpResponse:
+        tuning = self.find(request, pk)
+        self.log_change(
+            request, tuning, str(_("Rolled back to this version.") if tuning.published else _("Published."))
+        )
+        if publishing.publish(tuning):
+            messages.success(request, _("%(version)s goes live when its rebuild has finished.") % {"version": tuning})
+        else:
+            messages.success(request, _("%(version)s is live.") % {"version": tuning})
+        return redirect(self.url("tuning_changelist"))

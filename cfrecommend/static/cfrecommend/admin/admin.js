@@ -1,0 +1,26 @@
+// Follows background jobs, and sends filter forms as soon as a choice is made. The pages work without it.
+"use strict";
+
+async function follow(job) {
+  try {
+    const response = await fetch(job.dataset.cfJob);
+    if (response.redirected || response.status === 403 || response.status === 404) return;
+    const { finished, stage, progress } = await response.json();
+    if (finished) return location.reload();
+    job.querySelector("progress").value = progress;
+    job.querySelector("[data-cf-stage]").textContent = stage;
+  } catch {
+    // The server may be restarting: the next try will tell.
+  }
+  setTimeout(follow, 1000, job);
+}
+
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll("[data-cf-job]").forEach(follow);
+  document.querySelector(".cf-tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+  const send = (event) => event.target.form.requestSubmit();
+  // The pickers announce a choice through jQuery alone, which hears plain selects too.
+  if (window.django?.jQuery) django.jQuery("[data-cf-auto] select").on("change", send);
+  else document.querySelectorAll("[data-cf-auto] select").forEach((select) => select.addEventListener("change", send));
+});

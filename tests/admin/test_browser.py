@@ -1,0 +1,177 @@
+"""Each of the staff's journeys, in Chromium, on the demo shop and under its strict CSP."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import ROOT
+
+pytestmark = pytest.mark.system
+
+JOB = 180_000  # milliseconds after which a background job has hung
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The address of a demo shop of our own, and its admin's password."""
+    folder = tmp_path_factory.mktemp("demo")
+    inherited = {name: os.environ[name] for name in os.environ.keys() - {"DATABASE_URL", "CELERY_BROKER_URL"}}
+    env = inherited | {"DEMO_DIR": str(folder), "LOCAL_DEMO": "1", "DJANGO_SETTINGS_MODULE": "shop_demo.settings"}
+    command = [sys.executable, "manage.py", "demo", "--port", "0"]
+    with subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            announcement = next(line for line in server.stdout if line.startswith("Admin:"))
+            yield re.search(r"(http://\S+)/admin/.*password (\w+)", announcement).groups()
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="module")
+def signed_in(chromium, demo):
+    address, password = demo
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+        context = browser.new_context(base_url=address)
+        page = context.new_page()
+        page.goto("/admin/")
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill(password)
+        press(page, "Log in")
+        page.wait_for_url("/admin/")
+        yield context
+
+
+@pytest.fixture
+def page(signed_in):
+    page, complaints = signed_in.new_page(), []
+    page.on("console", lambda message: message.type == "error" and complaints.append((message.text, message.location)))
+    page.on("pageerror", lambda error: complaints.append(error))
+    page.goto("/admin/cfrecommend/dashboard/")
+    yield page
+    page.close()
+    assert [each for each in complaints if "favicon" not in str(each)] == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def follow(page, name):
+    page.locator("#content").get_by_role("link", name=name, exact=True).first.click()
+    page.wait_for_load_state()
+
+
+def pick(page, field, text):
+    """Search in a picker, choose the first match and return its key."""
+    page.locator(f"#id_{field} + .select2").click()
+    with page.expect_response(f"**/search/**term={text}*") as searched:
+        page.keyboard.type(text)
+    first = searched.value.json()["results"][0]
+    page.get_by_role("option", name=first["text"], exact=True).last.click()
+    return first["id"]
+
+
+def test_overview_shows_charts_and_rebuilds_in_the_background(page):
+    expect(page.get_by_role("img", name="Events per day")).to_be_visible()
+    expect(page.get_by_role("img", name="Revenue")).to_be_visible()
+    press(page, "Rebuild now")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("button", name="Rebuild now")).to_be_enabled(timeout=JOB)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_draft_is_previewed_replayed_published_and_rolled_back(page):
+    follow(page, "Tuning")
+    follow(page, "Edit the tuning")
+    page.get_by_label("Variety on product pages").fill("7")
+    press(page, "Save draft and preview")
+    expect(page.get_by_text("less than or equal to 1")).to_be_visible()
+    page.get_by_label("Variety on product pages").fill("1")
+    press(page, "Save draft and preview")
+    draft = page.url
+    pick(page, "product", "mug")
+    expect(page.locator("#preview h3")).to_contain_text("mug", ignore_case=True)
+    follow(page, "Similar products")
+    expect(page.locator("#preview").get_by_text("New", exact=True).first).to_be_visible()
+    press(page, "Replay latest orders")
+    expect(page.get_by_text("Against best sellers")).to_be_visible(timeout=JOB)
+    press(page, "Publish")
+    press(page, "Go back to the defaults")
+    press(page, "Roll back")
+    expect(page.locator(".messagelist")).to_contain_text("is live")
+    page.goto(draft)
+    expect(page.locator("#content h1")).to_contain_text("Live")
+
+
+def test_tune_for_me_ends_with_an_answer(page):
+    follow(page, "Tuning")
+    press(page, "Tune for me")
+    expect(page.get_by_text(re.compile("has a draft for you|found nothing better"))).to_be_visible(timeout=JOB)
+
+
+def test_a_pinned_product_leads_the_list(page):
+    follow(page, "Merchandising")
+    follow(page, "Add merchandising rule")
+    key = pick(page, "product", "teapot")
+    expect(page.get_by_label("Position")).to_be_hidden()
+    page.get_by_label("Pin: hold").check()
+    expect(page.get_by_label("Position")).to_be_visible()
+    page.get_by_label("Also viewed").check()
+    source = pick(page, "sources", "mug")
+    press(page, "Save")
+    expect(page.get_by_text("Active", exact=True).first).to_be_visible()
+    assert (
+        str(page.request.get(f"/recommend/also-viewed/?product={source}").json()["results"][0]["product"]["key"]) == key
+    )
+
+
+def test_evidence_explains_a_list_and_what_is_missing_from_it(page):
+    follow(page, "Evidence")
+    pick(page, "product", "teapot")
+    expect(page.get_by_text(re.compile(r"In \d+ of the \d+ orders")).first).to_be_visible()
+    pick(page, "missing", "teapot")
+    expect(page.get_by_role("status").filter(has_text="the product that the list is about")).to_be_visible()
+    pick(page, "shopper", "maya")
+    expect(page.get_by_role("heading", name="Similar shoppers")).to_be_visible()
+
+
+def test_bundle_ideas_are_filtered_and_exported(page):
+    follow(page, "Bundle ideas")
+    page.get_by_role("searchbox", name="Product").fill("teapot")
+    press(page, "Show")
+    page.wait_for_url("**q=teapot*")
+    with page.expect_download() as download:
+        follow(page, "Export as CSV")
+    _, *rows = download.value.path().read_text("utf-8-sig").lower().splitlines()
+    assert {"teapot" in row for row in rows} == {True}
+
+
+def test_results_follow_the_chosen_widget(page):
+    follow(page, "Results")
+    page.get_by_role("combobox", name="Widget").select_option(label="Also bought")
+    expect(page.locator("#content tbody tr")).to_have_count(1)
+
+
+def test_an_experiment_is_read_and_another_is_run(page):
+    follow(page, "Experiments")
+    page.get_by_role("row", name="Finished").get_by_role("link").first.click()
+    expect(page.locator(".cf-interval")).to_have_count(2)
+    follow(page, "Experiments")
+    follow(page, "Add experiment")
+    page.get_by_label("Name").fill("Do the widgets pay?")
+    page.get_by_label("No widgets").check()
+    press(page, "Save")
+    press(page, "Start experiment")
+    expect(page.get_by_text("No answer yet", exact=True)).to_be_visible()
+    press(page, "Stop experiment")
+    expect(page.locator("#content h1")).to_contain_text("Finished")
+
+
+def test_no_tab_is_wider_than_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    for address in [tab.get_attribute("href") for tab in page.locator(".cf-tabs a").all()]:
+        page.goto(address)
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= 375, address
