@@ -26,9 +26,8 @@ SAME_VIEW = 300  # seconds within which a browser's report of a view is taken fo
 
 _REVERSIBLE = {*undo.UNDOES, *undo.UNDOES.values()}
 _INSERT = (
-    "INSERT INTO cfrecommend_event (shopper_id, item_id, kind, time, rating) SELECT s.id, i.id, %s, %s, %s "
-    "FROM cfrecommend_shopper s, cfrecommend_item i "
-    "WHERE s.shop_key = %s AND i.shop_key = %s AND s.merged_into_id IS NULL"
+    "INSERT INTO cfrecommend_event (shopper_id, item_id, kind, time, rating) SELECT {}, i.id, %s, %s, %s "
+    "FROM cfrecommend_shopper s, cfrecommend_item i WHERE s.shop_key = %s AND i.shop_key = %s"
 )
 # A guest's row is read under a lock, so that an event cannot slip in behind a merge that is under way.
 _LOCKS = {"postgresql": " FOR KEY SHARE OF s", "mysql": " LOCK IN SHARE MODE"}
@@ -79,9 +78,10 @@ def _add_one(shopper: str, trusted: bool, kind: Kind, item: str, when: int, rati
     """One statement for a known shopper and product. No ids are cached, since a rollback would leave them wrong."""
     if kind not in undo.UNDOES:
         ours = connection()
-        lock = _LOCKS.get(ours.vendor, "") if shopper.startswith(identity.GUEST_PREFIX) else ""
+        sql = _INSERT.format("COALESCE(s.merged_into_id, s.id)" if trusted else "s.id")
+        lock = _LOCKS.get(ours.vendor, "") if trusted and shopper.startswith(identity.GUEST_PREFIX) else ""
         with ours.cursor() as cursor:
-            cursor.execute(_INSERT + lock, [kind.value, when, rating, shopper, item])
+            cursor.execute(sql + lock, [kind.value, when, rating, shopper, item])
             if cursor.rowcount:
                 return
     _add(shopper, trusted, [(kind, item)], when, rating)

@@ -16,6 +16,7 @@ from cfrecommend.store import forgotten
 from cfrecommend.store.dialect import alias
 from cfrecommend.store.merging import results_of
 from cfrecommend.store.orders import DAY
+from cfrecommend.store.turns import turn
 
 PRUNE_STEP = 20_000  # ids in one statement, so that the shop's writes get their turn
 
@@ -95,5 +96,8 @@ def prune() -> int:
     Click.objects.using(alias()).filter(time__lt=limit).delete()
     ids = events.aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
     old = events.filter(kind=Event.Kind.VIEW, time__lt=limit)
-    starts = range(ids["first"], ids["last"] + 1, PRUNE_STEP)
-    return sum(old.filter(pk__gte=start, pk__lt=start + PRUNE_STEP).delete()[0] for start in starts)
+    deleted = 0
+    for start in range(ids["first"], ids["last"] + 1, PRUNE_STEP):
+        with turn():
+            deleted += old.filter(pk__gte=start, pk__lt=start + PRUNE_STEP).delete()[0]
+    return deleted

@@ -1,0 +1,1 @@
+"""Wiring for django-oscar: add "cfrecommend.contrib.oscar" to INSTALLED_APPS."""

@@ -1,0 +1,119 @@
+import threading
+from contextlib import closing, contextmanager
+
+import pytest
+from django.contrib.auth import login
+from django.db import DatabaseError, connection, transaction
+
+from cfrecommend import backfill, forget, limits, shopper_key, track, track_order, track_refund
+from cfrecommend.models import Fault, Shopper
+from cfrecommend.store import guard
+from cfrecommend.store.guard import guarded
+from cfrecommend.store.watchdog import Stalled
+from cfrecommend.tracking import backlog
+from tests.shop.models import Line, Order
+from tests.tracking.conftest import counted, once
+
+
+@contextmanager
+def missing(*tables):
+    def rename(old, new):
+        with connection.cursor() as cursor:
+            for table in tables:
+                cursor.execute(f"ALTER TABLE {old}_{table} RENAME TO {new}_{table}")
+
+    rename("cfrecommend", "hidden")
+    try:
+        yield
+    finally:
+        rename("hidden", "cfrecommend")
+
+
+def caught_up():
+    for thread in threading.enumerate():
+        if thread.name == "cfrecommend-backlog":
+            thread.join(30)
+    return not backlog.waiting
+
+
+def test_with_our_tables_missing_the_order_is_saved_and_the_backfill_recovers_it(
+    transactional_db, user, visit, products
+):
+    with missing("event", "order", "shopper", "item", "forgotten"), transaction.atomic():
+        order, request = Order.objects.create(customer=user), visit()
+        track(request, "cart", products[0])
+        shopper_key(request)
+        login(request, user)
+        track_order(request, order.pk, products[:1])
+        track_refund("another")
+        order.lines.create(product=products[0])
+    assert {"track", "merge", "track_order", "track_refund"} <= set(Fault.objects.values_list("place", flat=True))
+    lines = Line.objects.values_list("order", "order__customer", "product")
+    backfill([dict(zip(("order", "shopper", "item"), line, strict=True)) for line in lines])
+    assert counted(user) == once(products[0])
+
+
+def test_deleting_a_user_survives_our_fault_but_forget_reports_it(transactional_db, user):
+    with missing("shopper"):
+        with pytest.raises(DatabaseError):
+            forget(user)
+        user.delete()
+    assert not type(user).objects.exists()
+    assert Fault.objects.get().place == "forget"
+
+
+def test_a_fault_is_logged_and_counted_without_its_data(db, caplog):
+    for _ in range(2):
+        with guarded("track"):
+            Shopper.objects.bulk_create([Shopper(key="ada@example.com")] * 2)
+    assert list(Fault.objects.values_list("place", "error", "count")) == [("track", "IntegrityError: see the log", 2)]
+    assert [record.message for record in caplog.records] == ["track failed"] * 2
+
+
+def test_a_fault_that_cannot_be_recorded_is_recorded_later(transactional_db, monkeypatch):
+    monkeypatch.setattr(guard, "RECORD_EVERY", 0)
+    with missing("fault"), guarded("widget"):
+        raise KeyError
+    with guarded("elsewhere"):
+        pass
+    assert Fault.objects.get().place == "widget"
+
+
+def test_the_guard_adds_no_query_outside_a_transaction(transactional_db, django_assert_num_queries):
+    with django_assert_num_queries(1), guarded("widget"):
+        Shopper.objects.count()
+    assert connection.execute_wrappers == []
+
+
+def test_a_locked_row_of_ours_spares_the_shops_transaction_and_loses_nothing(transactional_db, products):
+    if connection.vendor == "sqlite":
+        pytest.skip("SQLite has no row locks; set DATABASE_URL")
+    track("guest:1", "view", products[0])
+    with closing(connection.copy()) as other, other.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute("SELECT id FROM cfrecommend_shopper WHERE shop_key = 'guest:1' FOR UPDATE")
+        with transaction.atomic():
+            Order.objects.create()
+            track("guest:1", "cart", products[1])
+            Order.objects.create()
+    assert caught_up()
+    assert (Order.objects.count(), counted("guest:1")) == (2, once(*products[:2]))
+
+
+def test_waiting_writes_keep_their_sequence_and_their_bound(transactional_db, monkeypatch, caplog):
+    monkeypatch.setattr(limits, "BACKLOG", 2)
+    monkeypatch.setattr(backlog, "RETRY_EVERY", 0.01)
+    done = []
+
+    def first():
+        if "released" not in done:
+            raise Stalled
+        done.append("first")
+
+    backlog.submit(backlog.Write("track", first, "a"))
+    for name, subject in [("second", "a"), ("unrelated", "b"), ("surplus", "a")]:
+        backlog.submit(backlog.Write("track", lambda name=name: done.append(name), subject))
+    done.append("released")
+    assert caught_up()
+    assert done == ["unrelated", "released", "first", "second"]
+    assert "2 writes are already waiting" in caplog.text

@@ -1,0 +1,112 @@
+"""A real shop process goes on selling while our tables are out of reach, and catches up afterwards."""
+
+import os
+import time
+from contextlib import closing, contextmanager
+from subprocess import PIPE
+from urllib.parse import urlsplit
+
+import pytest
+from django.db import connection
+
+from cfrecommend.models import Event, Fault, Order
+from tests.tracking.relay import Relay
+
+pytestmark = pytest.mark.system
+
+PROMPTLY = 10  # seconds; without the guard these requests never end, or wait once for each widget
+
+
+@pytest.fixture
+def storefront(spawn):
+    """Start the shop, and return a function that makes a request and says how many orders the shop holds."""
+
+    def start(*args):
+        process = spawn("-m", "tests.tracking.processes.storefront", *args, stdin=PIPE, stdout=PIPE, text=True)
+
+        def request(view):
+            print(view, file=process.stdin, flush=True)
+            seconds, orders = process.stdout.readline().split()
+            assert float(seconds) < PROMPTLY
+            return int(orders)
+
+        request("page")
+        return request
+
+    return start
+
+
+@pytest.fixture
+def relay(transactional_db):
+    if connection.vendor == "sqlite":
+        pytest.skip("needs a database server; set DATABASE_URL")
+    url = urlsplit(os.environ["DATABASE_URL"])
+    with Relay((url.hostname, url.port or {"postgresql": 5432, "mysql": 3306}[connection.vendor])) as relay:
+        account = url.netloc.rpartition("@")[0]
+        address = f"{account}@127.0.0.1:{relay.server_address[1]}"
+        relay.url = url._replace(netloc=address, path=f"/{connection.settings_dict['NAME']}").geturl()
+        yield relay
+
+
+@contextmanager
+def locked():
+    tables = [name for name in connection.introspection.table_names() if name.startswith("cfrecommend_")]
+    statement = {
+        "sqlite": "BEGIN IMMEDIATE",
+        "postgresql": f"BEGIN; LOCK TABLE {', '.join(tables)}",
+        "mysql": f"LOCK TABLES {' WRITE, '.join(tables)} WRITE",
+    }
+    with closing(connection.copy()) as other, other.cursor() as cursor:
+        cursor.execute(statement[connection.vendor])
+        yield
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def sell_through(request):
+    assert [request(view) for view in ("page", "checkout", "declined", "page")] == [0, 1, 1, 1]
+
+
+def assert_caught_up(views):
+    eventually(lambda: Order.objects.exists() and Event.objects.filter(kind=Event.Kind.VIEW).count() >= views)
+    assert Order.objects.count() == Event.objects.filter(kind=Event.Kind.PURCHASE).count() == 1
+    assert Event.objects.filter(kind=Event.Kind.VIEW).count() <= 3
+
+
+def assert_fault_recorded(request):
+    eventually(lambda: request("page") and Fault.objects.filter(place="track").exists())
+
+
+def test_with_our_tables_locked(storefront, tmp_path):
+    # SQLite locks whole files, so there the shop has one of its own.
+    apart = (
+        [f"sqlite:///{connection.settings_dict['NAME']}", tmp_path / "shop"] if connection.vendor == "sqlite" else []
+    )
+    request = storefront(*apart)
+    with locked():
+        sell_through(request)
+    assert_caught_up(views=3)
+    assert_fault_recorded(request)
+
+
+def test_with_our_database_down(storefront, relay, tmp_path):
+    request = storefront(relay.url, tmp_path / "shop")
+    relay.up = False
+    sell_through(request)
+    relay.up = True
+    assert_caught_up(views=2)  # the view that met the broken connection may have been stored, so it is not repeated
+    assert_fault_recorded(request)
+
+
+def test_with_our_database_frozen(storefront, relay, tmp_path):
+    request = storefront(relay.url, tmp_path / "shop")
+    relay.thawed.clear()
+    sell_through(request)
+    relay.thawed.set()
+    assert_caught_up(views=2)
+    assert_fault_recorded(request)
