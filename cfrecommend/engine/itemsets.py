@@ -4,6 +4,7 @@ Each itemset is found once, under its rarest product and among that product's ba
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy import uint64
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array
 from cfrecommend.engine.bitsets import bitsets_of, count_both
 from cfrecommend.engine.compiling import compiled, in_threads
 from cfrecommend.engine.events import Array
+from cfrecommend.engine.instructions import lowest_bit, prefetch
 from cfrecommend.engine.similarity import even_parts, unsigned
 
 
@@ -75,26 +77,19 @@ def _mine(
     found: Array,
 ) -> int:
     """Lists (size, rarest product, last product, count) for the sets led by these products, until found is full."""
-    starts, items = by_basket
     width = len(by_product[0]) - 1
     together, partners = np.zeros(width, np.int64), np.zeros(width, np.int64)
+    frequent = np.zeros(width // 64 + 1, np.uint64)
     # For each depth of the search: the partners that may be added, their counts, how many, and which is next.
     choices, counts = np.zeros((max_size, width), np.int64), np.zeros((max_size, width), np.int64)
     lengths, cursor = np.zeros(max_size, np.int64), np.zeros(max_size, np.int64)
     size = 0
     for rarest in range(first, end):
         holders = by_product[1][by_product[0][rarest] : by_product[0][rarest + 1]]
-        for basket in holders:
-            entry = uint64(starts[basket + 1]) - uint64(1)
-            while items[entry] != rarest:  # A basket is in order, so the commoner products are its end.
-                together[items[entry]] += 1
-                entry -= uint64(1)
-        length = 0
-        for partner in range(rarest + 1, width):
-            if together[partner] >= min_count:
-                partners[length], choices[0, length], counts[0, length] = partner, length, together[partner]
-                length += 1
-            together[partner] = 0
+        length = _find_partners(rarest, holders, by_basket, min_count, together, frequent, partners)
+        for at in range(length):
+            choices[0, at], counts[0, at] = at, together[partners[at]]
+            together[partners[at]] = 0
         deeper = max_size > 2 and length > 1
         bits = bitsets_of(holders[: len(holders) * deeper], by_basket, partners[:length], together)
         prefixes = np.zeros((max_size, bits.shape[1]), np.uint64)
@@ -123,3 +118,36 @@ def _mine(
                 depth += 1
                 lengths[depth], cursor[depth] = length, 0
     return size
+
+
+@compiled
+def _find_partners(
+    rarest: int, holders: Array, by_basket: Any, min_count: int, together: Array, frequent: Array, partners: Array
+) -> int:
+    """Lists, in order, the commoner products that are often enough in these baskets; returns how many.
+
+    Their counts are left in together. frequent is a scratch bitset, which puts them in order without a sort.
+    """
+    starts, items = by_basket
+    touched, one = uint64(0), uint64(1)
+    for at in range(len(holders)):
+        if at + 8 < len(holders):
+            prefetch(items, starts[holders[at + 8] + one])
+        entry = starts[holders[at] + one] - one
+        while items[entry] != rarest:  # A basket is in order, so the commoner products are at its end.
+            partners[touched] = items[entry]
+            touched += uint64(together[items[entry]] == 0)
+            together[items[entry]] += 1
+            entry -= one
+    for at in range(touched):
+        partner = uint64(partners[at])
+        often = together[partner] >= min_count
+        frequent[partner >> uint64(6)] |= uint64(often) << (partner & uint64(63))
+        together[partner] *= often
+    length = 0
+    for at in range(uint64(rarest >> 6), uint64(len(frequent))):
+        while frequent[at]:
+            partners[length] = uint64(64) * at + lowest_bit(frequent[at])
+            frequent[at] &= frequent[at] - one
+            length += 1
+    return length
