@@ -1,0 +1,60 @@
+import pytest
+from django.template import engines
+from django.test import Client
+
+from cfrecommend.api import clients
+from cfrecommend.models import Experiment
+from cfrecommend.reporting import experiments
+
+
+@pytest.fixture(autouse=True)
+def _fresh_counts():
+    clients._count_of.cache_clear()
+
+
+@pytest.fixture
+def pages(settings):
+    """Serve templates: pages(home="...") answers at /page/home/, and from a page cache at /cached/home/."""
+    settings.ROOT_URLCONF = "tests.web.urls"
+
+    def define(**sources):
+        add({f"{name}.html": "{% load cfrecommend %}" + source for name, source in sources.items()})
+
+    def add(templates):
+        known.update(templates)
+
+    known = {}
+    loaders = [("django.template.loaders.locmem.Loader", known), "django.template.loaders.app_directories.Loader"]
+    engine = settings.TEMPLATES[0]
+    settings.TEMPLATES = [engine | {"APP_DIRS": False, "OPTIONS": engine["OPTIONS"] | {"loaders": loaders}}]
+    define.add = add
+    return define
+
+
+@pytest.fixture
+def render():
+    def run(source, request=None, **context):
+        return engines["django"].from_string("{% load cfrecommend %}" + source).render(context, request)
+
+    return run
+
+
+@pytest.fixture
+def user(django_user_model):
+    return django_user_model.objects.create_user("ada")
+
+
+@pytest.fixture
+def browser_like():
+    """Make a client that, unlike Django's default one, is held to CSRF."""
+    return lambda **meta: Client(enforce_csrf_checks=True, HTTP_SEC_FETCH_SITE="same-origin", **meta)
+
+
+@pytest.fixture
+def start_experiment(db):
+    def start(challenger="nothing", widgets=()):
+        experiment = Experiment.objects.create(name="Trial", challenger=challenger, widgets=list(widgets))
+        experiments.start(experiment)
+        return experiment
+
+    return start

@@ -1,0 +1,32 @@
+"""Pages whose templates the tests define."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import include, path
+from django.views.decorators.cache import cache_page
+
+import cfrecommend
+from tests.shop.models import Product
+
+
+def page(request, name):
+    product = Product.objects.get(pk=request.GET["product"]) if "product" in request.GET else None
+    if "track" in request.GET:
+        cfrecommend.track(request, "view", product)
+    response = render(request, f"{name}.html", {"product": product, "products": Product.objects.all()})
+    response["Content-Security-Policy"] = "default-src 'self'"
+    return response
+
+
+async def async_page(request, name):
+    return render(request, f"{name}.html", {"product": request.GET["product"]})
+
+
+urlpatterns = [
+    path("recommend/", include("cfrecommend.urls")),
+    path("page/<name>/", page),
+    path("cached/<name>/", cache_page(60)(page)),
+    path("async/<name>/", async_page),
+    path("products/<key>/", lambda request, key: HttpResponse(f"Product {int(key)}")),
+    path("favicon.ico", lambda request: HttpResponse(status=204)),
+]
