@@ -1,6 +1,6 @@
 """Simulated shops of any size, as the engine's arrays. The same arguments always give the same shop.
 
-Popularity and activity are skewed. Shoppers come in visits, which keep mostly to one category, and some end in an order.
+Popularity and activity are skewed. Shoppers come in visits, which keep mostly to one category, and may end in orders.
 """
 
 import numpy as np

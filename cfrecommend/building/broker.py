@@ -7,11 +7,7 @@ from typing import Any
 from celery import current_app
 
 TIMEOUT = 3.0  # seconds for each exchange
-OPTIONS = {
-    "max_retries": 0,
-    **dict.fromkeys(["socket_timeout", "socket_connect_timeout"], TIMEOUT),  # Redis
-    **dict.fromkeys(["read_timeout", "write_timeout"], TIMEOUT),  # RabbitMQ
-}
+TIMEOUTS = ("socket_timeout", "socket_connect_timeout", "read_timeout", "write_timeout")  # Redis's, and RabbitMQ's
 
 
 def configured() -> bool:
@@ -20,7 +16,8 @@ def configured() -> bool:
 
 @contextmanager
 def connected() -> Iterator[Any]:
-    with current_app.connection_for_write(connect_timeout=TIMEOUT, transport_options=OPTIONS) as connection:
+    options = {"max_retries": 0, **dict.fromkeys(TIMEOUTS, TIMEOUT)}
+    with current_app.connection_for_write(connect_timeout=TIMEOUT, transport_options=options) as connection:
         yield connection.ensure_connection(max_retries=0)
 
 

@@ -16,7 +16,7 @@ from cfrecommend.engine import refresh as engine
 from cfrecommend.engine.events import Array, Events, Kind
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import Params
-from cfrecommend.models import Build, ItemSimilarity, Job
+from cfrecommend.models import Build, Experiment, ItemSimilarity, Job
 from cfrecommend.store import bulk, live, scan
 from cfrecommend.store.dialect import query
 
@@ -35,10 +35,13 @@ def refresh(*, fan_out: bool = False) -> None:
         if not run.take_lease():
             return
         sweep(run)
-        in_use = list(builds().filter(state=Build.State.READY))
-        if not (live.current().build_id and all(_refreshed(build, run) for build in in_use)):
-            if not publishing.held() and scan.last_id():
-                rebuild.perform(run, None, fan_out=fan_out)
+        build = builds().filter(pk=live.current().build_id or 0).first()
+        if build and _refreshed(build, run):
+            experiment = Experiment.running()
+            if experiment and experiment.tuning and experiment.tuning.build:
+                _refreshed(experiment.tuning.build, run)
+        elif scan.last_id() and not publishing.held():
+            rebuild.perform(run, None, fan_out=fan_out)
 
 
 def _refreshed(build: Build, run: Run) -> bool:

@@ -1,0 +1,185 @@
+"""Real workers on real brokers."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager, suppress
+from io import StringIO
+from uuid import uuid4
+
+import pytest
+from celery import Celery, current_app
+from django.core.management import CommandError, call_command
+
+from cfrecommend import tasks
+from cfrecommend.building import broker, fanout, jobs, lease
+from cfrecommend.building.rebuild import rebuild
+from cfrecommend.models import Build, ItemSimilarity, Job, ShopperSimilarity, Tuning
+from cfrecommend.schedule import BEAT_SCHEDULE
+from cfrecommend.store import live
+from tests.building.services import eventually, free_port, listening
+from tests.building.shop import once_at, rows
+
+
+@pytest.fixture
+def snapshots(settings, tmp_path):
+    folder = tmp_path / "snapshots"
+    folder.mkdir()
+    storage = {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder}}
+    settings.STORAGES = settings.STORAGES | {"cfrecommend": storage}
+    return folder
+
+
+@contextmanager
+def celery_on(url):
+    """Make this process a client of a broker, with a queue of its own."""
+    before, app = current_app._get_current_object(), Celery(broker=url)
+    app.conf.task_default_queue = f"cfrecommend-test-{uuid4().hex}"
+    try:
+        yield app
+    finally:
+        with suppress(Exception), broker.connected() as connection:
+            queue = app.amqp.queues[app.conf.task_default_queue](connection.default_channel)
+            queue.declare()
+            queue.delete()
+            queue.exchange.delete()
+        before.set_current()
+        before.set_default()
+        app.close()
+
+
+@pytest.fixture
+def worker(spawn, snapshots, tmp_path):
+    """Start a worker for an app, and wait until it is ready. Gives its process and its log."""
+    started = []
+
+    def start(app, pool):
+        log = tmp_path / f"worker{len(started)}.log"
+        env = {"BROKER": app.conf.broker_url, "QUEUE": app.conf.task_default_queue, "SNAPSHOTS": str(snapshots)}
+        options = f"-P {pool} -c 1 --prefetch-multiplier 1 -l info --without-gossip --without-mingle -f {log}"
+        command = f"-m celery -q -A tests.building.worker worker {options}".split()
+        started.append(spawn(*command, env=env, start_new_session=True))
+        eventually(lambda: log.exists() and "ready" in log.read_text())
+        return started[-1], log
+
+    yield start
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def private_redis():
+    """Its URL, and a function that starts it."""
+    program, port = shutil.which("redis-server") or pytest.skip("redis-server is not on PATH"), free_port()
+    with ExitStack() as stack:
+
+        def start():
+            command = [program, "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            eventually(lambda: listening(port))
+            return process
+
+        yield f"redis://127.0.0.1:{port}/0", start
+
+
+def finished(job):
+    eventually(lambda: not Job.objects.filter(pk=job.pk, state__in=lease.ACTIVE).exists())
+    return Job.objects.get(pk=job.pk)
+
+
+def newest_build_has(count):
+    build = Build.objects.latest("pk")
+    return sum(table.objects.filter(build=build).count() for table in (ItemSimilarity, ShopperSimilarity)) >= count
+
+
+def test_the_schedule_names_real_tasks():
+    assert {entry["task"] for entry in BEAT_SCHEDULE.values()} == {
+        task.name for task in (tasks.refresh, tasks.rebuild, tasks.relearn, tasks.prune)
+    }
+
+
+def test_settings_can_import_the_schedule_and_web_processes_load_nothing_heavy():
+    code = (
+        "import cfrecommend.schedule, django, sys; django.setup(); import cfrecommend.tasks;"
+        "from cfrecommend.building import health, jobs, publishing; sys.exit(bool({'scipy', 'numba'} & {*sys.modules}))"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_fanning_out_needs_a_private_storage(db):
+    with pytest.raises(CommandError, match="STORAGES"):
+        call_command("cfrecommend_rebuild", "--fan-out")
+
+
+def test_a_block_that_comes_twice_or_late_is_written_once(built, small_blocks, snapshots, monkeypatch):
+    sent, outcomes, alone = [], [], rows()
+    monkeypatch.setattr(broker, "send", lambda task, calls: sent.extend(calls))
+    twice = once_at("products", lambda: outcomes.extend(fanout.help_with(*call) for call in sent * 2))
+    assert rows(rebuild(fan_out=True, progress=twice)) == alone
+    assert [*outcomes, fanout.help_with(*sent[0])] == [True, True, False, False, False]
+    assert not list(snapshots.iterdir())
+
+
+def test_the_next_run_deletes_the_snapshot_of_one_that_crashed(built, small_blocks, snapshots, monkeypatch):
+    monkeypatch.setattr(broker, "send", lambda task, calls: None)
+    with pytest.raises(lease.LeaseLost):
+        rebuild(fan_out=True, progress=once_at("products", lambda: lease.fail(Job.objects.all(), "Killed")))
+    assert list(snapshots.iterdir())
+    rebuild()
+    assert not list(snapshots.iterdir())
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("service", ["redis_url", "rabbitmq_url"])
+def test_two_workers_give_the_result_of_one_process(service, request, shop, small_blocks, worker, snapshots):
+    url = request.getfixturevalue(service)
+    live.announce(tuning=Tuning.objects.create(values={"method": "user_based"}))
+    alone = rows(rebuild())
+    with celery_on(url) as app:
+        logs = [worker(app, "prefork")[1] for _ in range(2)]
+        shared = rebuild(fan_out=True, progress=once_at("products", lambda: eventually(lambda: newest_build_has(44))))
+        assert rows(shared) == alone
+        eventually(lambda: all("True" in log.read_text() for log in logs))
+
+        job = finished(jobs.launch("rebuild"))
+        assert (job.result["build"], rows()) == (live.current().build_id, alone)
+    assert not list(snapshots.iterdir())
+
+
+@pytest.mark.system
+def test_a_rebuild_outlives_its_workers_and_its_broker(shop, small_blocks, worker, snapshots, private_redis):
+    def kill_both():
+        eventually(lambda: newest_build_has(4))
+        os.killpg(process.pid, signal.SIGKILL)
+        redis.kill()
+        redis.wait()
+
+    url, start_redis = private_redis
+    alone, redis = rows(rebuild()), start_redis()
+    with celery_on(url) as app:
+        process, _ = worker(app, "solo")
+        assert rows(rebuild(fan_out=True, progress=once_at("products", kill_both))) == alone
+        assert rows(last := rebuild(fan_out=True)) == alone  # with no broker at all
+        start_redis()
+        worker(app, "solo")
+        broker.send(BEAT_SCHEDULE["cfrecommend-relearn"]["task"], [[]])
+        eventually(lambda: live.current().build_id > last.pk and not Job.objects.filter(state="running"))
+    assert not list(snapshots.iterdir())
+
+
+@pytest.mark.system
+def test_a_frozen_broker_fails_the_job_without_holding_the_caller(shop, private_redis, monkeypatch):
+    monkeypatch.setattr(broker, "TIMEOUT", 0.5)
+    url, start_redis = private_redis
+    start_redis().send_signal(signal.SIGSTOP)
+    with celery_on(url):
+        job, out = jobs.launch("rebuild"), StringIO()
+        assert Job.objects.get().state == Job.State.QUEUED
+        assert "broker could not be reached" in finished(job).error
+        with pytest.raises(CommandError):
+            call_command("cfrecommend_status", stdout=out)
+        assert "Start it" in out.getvalue()

@@ -1,0 +1,89 @@
+import pytest
+from django.utils import timezone
+
+import cfrecommend
+from cfrecommend.building import lease, refresh
+from cfrecommend.building.rebuild import rebuild
+from cfrecommend.models import Build, Experiment, Tuning
+from cfrecommend.store import live, scan
+from tests.building.shop import rows, shown
+from tests.factories import buy, happen, make_products
+
+
+def sell_together(*products):
+    for number in range(6):
+        buy(f"new{number}", *products)
+
+
+def test_new_orders_reach_the_product_widgets_in_the_same_build(built):
+    build, before = live.current().build, rows()["products"]
+    sell_together(built[4], built[5])
+    refresh.refresh()
+    assert live.current().build == build
+    assert shown(cfrecommend.bought_together([built[4]])) == [built[5]]
+    assert cfrecommend.also_bought(built[5])[0].product == built[4]
+    assert sum(row != before[item] for item, row in rows()["products"].items()) == 2
+
+
+def test_new_orders_of_variants_and_without_a_number_count_too(built):
+    (variant,) = make_products(1, parent=built[4])
+    for number in range(6):
+        happen(f"new{number}", "purchase", variant, built[5])
+    refresh.refresh()
+    assert shown(cfrecommend.bought_together([built[5]])) == [built[4]]
+
+
+def test_new_products_are_reached_through_their_text(built):
+    red, blue = (make_products(1, name=f"{colour} enamel teapot")[0] for colour in ("Red", "Blue"))
+    refresh.refresh()
+    assert shown(cfrecommend.similar_to(red))[0] == blue
+
+
+def test_orders_are_counted_once_and_a_quiet_refresh_drops_no_cache(built):
+    sell_together(built[4], built[5])
+    refresh.refresh()
+    version, overview = live.current().version, bytes(live.current().build.overview)
+    happen("a", "view", built[0])
+    refresh.refresh()
+    assert (live.current().version, bytes(live.current().build.overview)) == (version, overview)
+
+
+def test_only_the_orders_with_the_products_just_sold_are_read(built, monkeypatch):
+    read, events = [], scan.events
+    monkeypatch.setattr(scan, "events", lambda where: read.append(events(where)) or read[-1])
+    buy("new", built[4])
+    refresh.refresh()
+    assert max(map(len, read)) == 4
+
+
+def test_the_running_experiments_build_is_refreshed_too(built):
+    challenger = Tuning.objects.create(values={"min_buyers": 2})
+    Experiment.objects.create(name="E", challenger="tuning", tuning=challenger, started=timezone.now())
+    own = rebuild(challenger)
+    before = rows(own)
+    sell_together(built[4], built[5])
+    refresh.refresh()
+    assert rows(own) != before
+
+
+@pytest.mark.parametrize("cause", ["no build", "an import", "damage"])
+def test_it_rebuilds_when_a_refresh_cannot_do(built, monkeypatch, cause):
+    first = live.current().build
+    sell_together(built[4], built[5])
+    if cause == "no build":
+        live.announce(build=None)
+    elif cause == "an import":
+        monkeypatch.setattr(refresh, "MOST_EVENTS", 5)
+    else:
+        Build.objects.update(overview=b"damaged")
+    refresh.refresh()
+    assert live.current().build.pk > first.pk
+
+
+def test_it_gives_way_to_a_rebuild(built):
+    before = rows()
+    sell_together(built[4], built[5])
+    with lease.running(lease.begin("rebuild")) as run:
+        run.await_lease()
+        refresh.refresh()
+    assert rows() == before
