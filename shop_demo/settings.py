@@ -5,6 +5,7 @@ import os
 import dj_database_url
 import django_stubs_ext
 
+from cfrecommend.schedule import BEAT_SCHEDULE
 from shop_demo import state
 
 django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters, as in ModelForm[Order]
@@ -74,6 +75,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL")
+CELERY_BEAT_SCHEDULE = BEAT_SCHEDULE
 CELERY_TASK_DEFAULT_QUEUE = "shop_demo"  # so that the demo takes no other project's tasks from a shared broker
 
 AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]

@@ -13,8 +13,8 @@ from shop_demo.seeding.shoppers import Shopper
 
 DAYS = 120
 EXPERIMENT = (42, 14)  # it began and ended this many days ago
-# In the last fortnight these catch on with everyone, which gives "trending" something to find.
-FADS = ["hot-water-bottle", "bobble-hat", "throw", "lantern", "umbrella", "slippers"]
+# In the last fortnight these catch on, which gives "trending" something to find.
+FADS = ["hot-water-bottle", "bobble-hat", "throw", "bird-house", "casserole", "moka-pot", "cake-stand", "bauble"]
 # For each widget, the chance that a visit sees it, and that a shopper who sees it clicks.
 WIDGETS = {
     "recommended_for": (0.8, 0.16),
@@ -70,11 +70,10 @@ class Simulation:
 
     def _fancy(self, shopper: Shopper, age: float) -> ProductType:
         """The type of product that a visit is about."""
-        if not shopper.story and age < 14 and self.random.random() < 0.7 * (1 - age / 14):
-            return TYPES[self.random.choice(FADS)]
         strays = not shopper.story and self.random.random() < 0.15
         kinds = [kind for kind in TYPES.values() if strays or kind.category in shopper.interests]
-        return self.random.choices(kinds, [kind.popularity for kind in kinds])[0]
+        craze = 0 if shopper.story else max(0, 14 - age)
+        return self.random.choices(kinds, [kind.popularity + craze * (kind.slug in FADS) for kind in kinds])[0]
 
     def _choose(self, shopper: Shopper, slug: str) -> Product:
         """A design of one type, usually the shopper's favourite: their collection's, or their usual flavour."""
@@ -88,7 +87,7 @@ class Simulation:
     def _browse(self, visit: Visit, kind: ProductType) -> None:
         random, product = self.random, self._choose(visit.shopper, kind.slug)
         visit.viewed += [*random.sample(self.designs[kind.slug], random.choice([0, 0, 1, 2])), product]
-        visit.viewed.append(self._choose(visit.shopper, self._fancy(visit.shopper, DAYS).slug))
+        visit.viewed.append(random.choice(self.designs[self._beside(kind.slug)]))
         if random.random() < 0.15:
             self._buy(visit, product)
 
@@ -108,3 +107,9 @@ class Simulation:
         for rank, slug in enumerate(TYPES[product.drawing].goes_with):
             if self.random.random() < 0.7 - 0.15 * rank:
                 visit.bought.append(self._choose(visit.shopper, slug))
+        while not visit.shopper.story and self.random.random() < 0.55:
+            visit.bought.append(self._choose(visit.shopper, self._beside(product.drawing)))
+
+    def _beside(self, slug: str) -> str:
+        """A type from the same category, which catches the eye in passing."""
+        return self.random.choice([kind.slug for kind in TYPES.values() if kind.category == TYPES[slug].category])
