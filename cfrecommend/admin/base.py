@@ -39,6 +39,10 @@ def badge(text: object, tone: str = "plain") -> str:
     return format_html('<span class="cf-badge cf-{}">{}</span>', tone, text)
 
 
+def noted(text: object, note: object) -> str:
+    return format_html('<div>{}</div><div class="cf-quiet">{}</div>', text, note)
+
+
 class Section(ModelAdmin):
     """A model's admin, with pages and actions of its own."""
 

@@ -58,7 +58,7 @@ class BundleAdmin(Report):
             {"rule": rule, "given": given, "then": then, "confidence": formats.percent(rule.confidence, 0)}
             for rule, given, then in _named(page.object_list)
         ]
-        return self.render(request, "bundles", form=form, page=page, rows=rows)
+        return self.render(request, "bundles", form=form, page=page, rows=rows, title=_("Bundle ideas"))
 
     def export(self, request: HttpRequest) -> HttpResponse:
         # The byte-order mark is how Excel knows UTF-8.

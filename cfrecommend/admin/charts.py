@@ -45,7 +45,7 @@ class Columns:
         highest = max(map(sum, zip(*(series.values for series in self.series), strict=True)), default=0)
         step = max(highest / STEPS, 1)
         unit = 10.0 ** floor(log10(step))
-        return STEPS * next(size * unit for size in (1, 2, 3, 5, 10) if size * unit >= step)
+        return STEPS * next(size * unit for size in (1, 1.5, 2, 2.5, 3, 4, 5, 8, 10) if floor(size * unit) >= step)
 
     @property
     def scale(self) -> list[str]:
@@ -81,11 +81,11 @@ def meter(parts: Mapping[str, float]) -> SafeString:
 
 
 def interval(estimate: float, low: float, high: float) -> SafeString:
-    """Where a difference lies, on an axis whose middle is no difference."""
+    """Where a difference lies, on an axis whose middle is no difference. It is green once it clears that."""
     if not (isfinite(low) and isfinite(high) and low < high):
         return SafeString()
     left, middle, right = (50 + 45 * value / max(-low, high) for value in (low, estimate, high))
-    tone = "cf-good" if low > 0 else "cf-bad" if high < 0 else "cf-open"
+    tone = "cf-good" if low > 0 or high < 0 else "cf-open"
     return format_html(
         '<svg class="cf-interval {}" aria-hidden="true"><line x1="0" x2="100%" y1="50%" y2="50%"/>'
         '<line class="cf-zero" x1="50%" x2="50%" y1="0" y2="100%"/>{}<circle cx="{}%" cy="50%" r="6"/></svg>',

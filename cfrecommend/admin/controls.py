@@ -36,6 +36,10 @@ GROUPS = [
             "purchase_weight": (_("Purchase"), _("Points for each unit bought.")),
             "review_weight": (_("Review"), _("Points for five stars. Fewer stars earn less, and a bad review none.")),
             "share_weight": (_("Share"), _("Points for sharing the product.")),
+            "profile_weight": (
+                _("Weight of profiles"),
+                _("How much it counts to share a region, age band or the like, if your shop supplies those."),
+            ),
             "cap": (_("Most points"), _("Interest stops growing here, so that one bulk order cannot take over.")),
         },
     ),
@@ -66,29 +70,31 @@ GROUPS = [
         },
     ),
     (
-        _("Similar products"),
-        _("Two products are alike when the same shoppers are interested in them."),
+        _("Item-based filtering"),
+        _("Used only by that method, which suggests products that interest the same people as the shopper’s own."),
         {
             "item_measure": (_("Measure for products"), _("The formula for how alike they are. Cosine suits most.")),
             "item_neighbours": (_("Similar products kept"), _("How many of its closest matches each product keeps.")),
             "item_threshold": (_("Threshold for products"), _("Matches weaker than this are dropped. 0 keeps all.")),
             "merge": (_("Combining matches"), _("How to score a product that is like several of the shopper’s.")),
-            "min_overlap": (_("Least in common"), _("A match needs this many shoppers, or products, in common.")),
-            "shrinkage": (_("Caution"), _("Higher values trust a match less when it rests on little evidence.")),
         },
     ),
     (
-        _("Similar shoppers"),
-        _("Two shoppers are alike when they are interested in the same things."),
+        _("User-based filtering"),
+        _("Used only by that method, which suggests what shoppers with the same interests like."),
         {
             "user_measure": (_("Measure for shoppers"), _("The formula for how alike they are. Cosine suits most.")),
             "user_neighbours": (_("Similar shoppers kept"), _("How many of their closest matches each shopper keeps.")),
             "user_threshold": (_("Threshold for shoppers"), _("Matches weaker than this are dropped. 0 keeps all.")),
             "compare_over": (_("Compare shoppers by"), _("Choose categories if few people buy the same product.")),
-            "profile_weight": (
-                _("Weight of profiles"),
-                _("How much it counts to share a region, age band or the like, if your shop supplies those."),
-            ),
+        },
+    ),
+    (
+        _("Both kinds of filtering"),
+        _("How much evidence a match needs."),
+        {
+            "min_overlap": (_("Least in common"), _("A match needs this many shoppers, or products, in common.")),
+            "shrinkage": (_("Caution"), _("Higher values trust a match less when it rests on little evidence.")),
         },
     ),
 ]
@@ -97,8 +103,8 @@ LABELS = {name: label for _heading, _intro, controls in GROUPS for name, (label,
 
 CHOICES = {
     "blend": _("The blend of all signals"),
-    "item_based": _("Similar products"),
-    "user_based": _("Similar shoppers"),
+    "item_based": _("Item-based filtering"),
+    "user_based": _("User-based filtering"),
     "rules": _("Association rules"),
     "best_sellers": _("Best sellers"),
     "cosine": _("Cosine"),

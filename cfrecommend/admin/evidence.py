@@ -32,7 +32,9 @@ class EvidenceAdmin(Report):
     def show(self, request: HttpRequest) -> HttpResponse:
         form = EvidenceForm(request.GET)
         subject = Subject.of(request, form)
-        rows = [_row(evidence) for evidence in explain.explain(subject.widget, subject.key, limit=SHOWN)]
+        found = explain.explain(subject.widget, subject.key, limit=SHOWN)
+        top = max((evidence.recommendation.score for evidence in found), default=0) or 1
+        rows = [_row(evidence, top) for evidence in found]
         context: dict[str, Any] = {"form": form, "subject": subject, "rows": rows}
         if missing := form.chosen("missing"):
             context["answer"] = explain.why_missing(subject.widget, subject.key, missing)
@@ -48,16 +50,23 @@ class EvidenceAdmin(Report):
         return self.render(request, "evidence", **context)
 
 
-def _row(evidence: explain.Evidence) -> dict[str, Any]:
-    shares = [
-        {"label": f"{labels.signal(signal)} {formats.percent(share, 0)}", "colour": charts.colour(signal, SIGNALS)}
-        for signal, share in evidence.shares.items()
-        if share >= LEAST_SHARE
-    ]
-    meter = charts.meter({charts.colour(signal, SIGNALS): share for signal, share in evidence.shares.items()})
-    counts = {"together": formats.whole(evidence.together), "of": formats.whole(evidence.of)} if evidence.of else None
-    key = str(evidence.recommendation.product.pk)
-    return {**evidence.recommendation._asdict(), "key": key, "shares": shares, "meter": meter, "counts": counts}
+def _row(evidence: explain.Evidence, top: float) -> dict[str, Any]:
+    """Its bar is as long as its score, against the top one, and is divided between the signals."""
+    product, score, reason = evidence.recommendation
+    row = {"key": str(product.pk), "product": product, "score": score, "reason": reason}
+    if evidence.of:
+        row["counts"] = {"together": formats.whole(evidence.together), "of": formats.whole(evidence.of)}
+    if evidence.shares:
+        colours = {
+            signal: charts.colour(signal, SIGNALS) if signal in SIGNALS else "cf-c0" for signal in evidence.shares
+        }
+        row["meter"] = charts.meter({colours[signal]: share * score / top for signal, share in evidence.shares.items()})
+        row["shares"] = [
+            {"label": f"{labels.signal(signal)} {formats.percent(share, 0)}", "colour": colours[signal]}
+            for signal, share in evidence.shares.items()
+            if signal in SIGNALS and share >= LEAST_SHARE
+        ]
+    return row
 
 
 def _matches(found: list[tuple[str, str, float]]) -> list[dict[str, Any]]:

@@ -37,7 +37,7 @@ def widgets(names: list[str]) -> str:
 
 
 def signal(name: str) -> str:
-    return str(SIGNALS[name][0]) if name in SIGNALS else widget(name).replace("_", " ").capitalize()
+    return str(SIGNALS[name][0]) if name in SIGNALS else name.replace("_", " ").capitalize()
 
 
 def signal_help(name: str) -> str:

@@ -1,5 +1,6 @@
 """Pin, boost, bury and block."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -7,13 +8,13 @@ from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.http import HttpRequest
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from cfrecommend import catalog, limits
 from cfrecommend.admin import formats, labels, names
-from cfrecommend.admin.base import Section, badge
+from cfrecommend.admin.base import Section, badge, noted
 from cfrecommend.admin.pickers import KINDS, Pick, PickSeveral
 from cfrecommend.conf import conf
 from cfrecommend.models import MerchandisingRule
@@ -94,9 +95,11 @@ class RuleForm(forms.ModelForm):  # type: ignore[type-arg]
 
 class MerchandisingAdmin(Section):
     form = RuleForm
-    list_display = ["subject", "effect", "where", "status", "starts", "ends", "note"]
+    list_display = ["subject", "effect", "where", "status", "note"]
     list_filter = ["action"]
     list_per_page = 50
+    show_facets = admin.ShowFacets.NEVER
+    empty_value_display = ""
     search_fields = ["name", "note", "=product"]
     intro = _("Pin, boost, bury or block products and categories. A rule reaches the shop within five seconds.")
 
@@ -136,15 +139,19 @@ class MerchandisingAdmin(Section):
     def where(self, rule: MerchandisingRule) -> str:
         count = len(rule.sources)
         beside = ngettext("beside %(count)s product", "beside %(count)s products", count) % {"count": count}
-        return format_html('{}<br><span class="quiet">{}</span>', labels.widgets(rule.widgets), beside if count else "")
+        return noted(labels.widgets(rule.widgets), beside if count else "")
 
     @admin.display(description=_("status"))
     def status(self, rule: Any) -> str:
         now = timezone.now()
         if rule.ends and rule.ends <= now:
-            return badge(_("Ended"))
+            return noted(badge(_("Ended")), _day(rule.ends))
         if rule.starts and rule.starts > now:
-            return badge(_("Scheduled"), "open")
+            return noted(badge(_("Scheduled"), "open"), _("from %(day)s") % {"day": _day(rule.starts)})
         if rule.unavailable and rule.action in (Action.PIN, Action.BOOST):
             return badge(_("Product unavailable"), "warn")
-        return badge(_("Active"), "good")
+        return noted(badge(_("Active"), "good"), _("until %(day)s") % {"day": _day(rule.ends)} if rule.ends else "")
+
+
+def _day(moment: datetime) -> str:
+    return date_format(timezone.localtime(moment) if timezone.is_aware(moment) else moment)

@@ -21,6 +21,7 @@ TONES = {"ready": "good", "done": "good", "running": "open", "held": "warn", "fa
 class Record(Unlisted):
     list_per_page = 50
     ordering = ["-id"]
+    show_facets = admin.ShowFacets.NEVER
 
     @admin.display(description=_("state"), ordering="state")
     def status(self, record: Build | Job) -> str:

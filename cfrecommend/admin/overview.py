@@ -4,6 +4,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
@@ -17,8 +18,9 @@ from cfrecommend.admin.results import DAYS, Period
 from cfrecommend.building import health, jobs, publishing
 from cfrecommend.models import Build, DailyTotal, Event, Experiment, Job
 from cfrecommend.serving.widgets import WIDGETS
-from cfrecommend.store import live
+from cfrecommend.store import live, scan
 
+SEARCHED = 100_000  # of the last events stored, for the time of the latest
 NEXT_STEPS = ("no_events", "no_build")  # problems that a new install has, and is shown as steps
 
 
@@ -44,7 +46,8 @@ class OverviewAdmin(Report):
         build, period = live_build(), Period()
         summary = build.summary if build else {}
         problems = [problem for problem in health.problems() if problem.code not in NEXT_STEPS]
-        last_event = Event.objects.order_by("id").values_list("time", flat=True).last()
+        # Time has no index, and an import may have stored its events in any order.
+        last_event = Event.objects.filter(id__gt=scan.last_id() - SEARCHED).aggregate(last=Max("time"))["last"]
         return self.render(
             request,
             "overview",

@@ -52,7 +52,7 @@ class SimilarProductsAdmin(Matches):
 
 class SimilarShoppersAdmin(Matches):
     intro = _("Shoppers with the same interests, closest first. To look one up, use Evidence.")
-    empty = _("A build lists them only when the tuning’s method is “Similar shoppers”. Evidence finds them for anyone.")
+    empty = _("A build lists them only under user-based filtering. Evidence finds them for anyone.")
     owner, lists, template = "shopper_id", ("similar_shoppers",), "parts/shopper.html"
     named = staticmethod(names.of_shoppers)
 

@@ -1,5 +1,6 @@
 """Drafts, publishing and rollback. A version never changes, so its preview and its replay stay true of it."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib import admin, messages
@@ -12,7 +13,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.admin import previews
-from cfrecommend.admin.base import Section, allowed, badge, require
+from cfrecommend.admin.base import Section, allowed, badge, noted, require
 from cfrecommend.admin.overview import live_summary
 from cfrecommend.admin.subjects import Subject, SubjectForm
 from cfrecommend.admin.tuning_form import TuningForm, changes
@@ -36,7 +37,8 @@ def _mark(tuning: Any, current: Live) -> None:
 
 class TuningAdmin(Section):
     intro = _("Change how products are chosen. An edit makes a draft, which you can try out before shoppers see it.")
-    list_display = ["version", "status", "note", "differences", "created", "published"]
+    list_display = ["version", "status", "differences", "date"]
+    empty_value_display = ""
     list_per_page = 25
     ordering = ["-id"]
     actions = None
@@ -89,17 +91,21 @@ class TuningAdmin(Section):
             return badge(_("Waiting for a rebuild"), "warn")
         return badge(_("Earlier version")) if tuning.published else badge(_("Draft"), "open")
 
-    @admin.display(description=_("differs from the defaults in"))
+    @admin.display(description=_("note, and differences from the defaults"))
     def differences(self, tuning: Tuning) -> str:
         found = ", ".join(f"{change.label}: {change.after}" for change in changes(Params(), tuning.params))
-        return Truncator(found).chars(90)
+        return noted(tuning.note, Truncator(found).chars(120))
+
+    @admin.display(description=_("saved or last published"))
+    def date(self, tuning: Tuning) -> datetime:
+        return tuning.published or tuning.created
 
     @admin.display(description="")
     def roll_back(self, tuning: Any) -> str:
         """The list's own form posts it, with its CSRF token."""
         button = '<button class="cf-button" formaction="{}">{}</button>'
         earlier = tuning.published and not (tuning.is_live or tuning.is_pending)
-        return format_html(button, self.url("tuning_publish", tuning.pk), _("Roll back")) if earlier else " "
+        return format_html(button, self.url("tuning_publish", tuning.pk), _("Roll back")) if earlier else ""
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         require(request, "change_tuning")

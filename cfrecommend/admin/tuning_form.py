@@ -72,7 +72,9 @@ class TuningForm(forms.Form):
 
     def _control(self, name: str) -> dict[str, Any]:
         spec = SPECS[name]
-        return {"field": self[name], "rebuild": spec.metadata["rebuild"], "default": _shown(name, spec.default)}
+        ends = [_shown(name, spec.metadata[end]) for end in ("low", "high") if end in spec.metadata]
+        default = _shown(name, spec.default)
+        return {"field": self[name], "rebuild": spec.metadata["rebuild"], "default": default, "ends": ends}
 
 
 def _field(spec: Field[Any], **options: Any) -> forms.Field:

@@ -19,7 +19,7 @@ def boxes(svg, colour):
     return [{name: float(box.get(name).rstrip("%")) for name in ("x", "y", "width", "height")} for box in found]
 
 
-@pytest.mark.parametrize(("highest", "top"), [(0, 4), (4, 4), (5, 8), (11, 12), (390, 400), (401, 800)])
+@pytest.mark.parametrize(("highest", "top"), [(0, 4), (4, 4), (5, 8), (11, 12), (390, 400), (401, 600)])
 def test_the_scale_ends_at_a_round_number_above_the_highest_column(highest, top):
     assert chart([0, highest]).top == top
 
@@ -42,7 +42,7 @@ def test_coordinates_ignore_the_language_and_figures_follow_it():
         assert formats.decimal(1234.5) == "1.234,50"
 
 
-@pytest.mark.parametrize(("low", "high", "tone"), [(1, 3, "cf-good"), (-3, -1, "cf-bad"), (-1, 3, "cf-open")])
+@pytest.mark.parametrize(("low", "high", "tone"), [(1, 3, "cf-good"), (-3, -1, "cf-good"), (-1, 3, "cf-open")])
 def test_an_interval_is_coloured_only_when_it_clears_zero(low, high, tone):
     assert tone in charts.interval((low + high) / 2, low, high)
 
