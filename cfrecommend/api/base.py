@@ -96,7 +96,7 @@ class Endpoint(APIView):
     def perform_authentication(self, request: Request) -> None:
         """Only once the user is asked for, so that a public list leaves the session alone."""
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         return Response(status=204)
 
     def visit(self) -> HttpRequest:

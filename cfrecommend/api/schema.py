@@ -10,7 +10,7 @@ from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework import serializers
 
 from cfrecommend import identity
-from cfrecommend.api.access import PageAuthentication
+from cfrecommend.api.access import PageAuthentication, closed_to_guests
 from cfrecommend.api.lists import QUERIES, ListEndpoint
 from cfrecommend.api.orders import SalesEndpoint
 from cfrecommend.conf import conf
@@ -47,13 +47,15 @@ class Listing(serializers.Serializer[Any]):
 
 
 class EndpointSchema(AutoSchema):
+    view: Any
+
     def get_operation_id(self) -> str:
         return "recommend_" + self.path.split("/")[-2].replace("-", "_")
 
     def get_tags(self) -> list[str]:
         return ["recommendations"]
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return str(self.view.widget.heading if isinstance(self.view, ListEndpoint) else self.view.__doc__)
 
     def get_serializer_name(self, serializer: serializers.Serializer[Any], direction: str) -> str:
@@ -66,13 +68,18 @@ class EndpointSchema(AutoSchema):
             return [QUERIES[self.view.widget.subject], GUEST]
         return [GUEST] if self.view.gives is None else []
 
+    def get_auth(self) -> list[Any]:
+        """An empty entry says that credentials are optional."""
+        open_to_all = not (isinstance(self.view, SalesEndpoint) or closed_to_guests())
+        return [*super().get_auth(), *([{}] if open_to_all else [])]
+
     def map_parsers(self) -> list[str]:
         return ["application/json"]
 
     def get_request_serializer(self) -> Any:
         return self.view.takes
 
-    def get_response_serializers(self) -> dict[int, Any]:
+    def get_response_serializers(self) -> Any:
         gives = Listing if isinstance(self.view, ListEndpoint) else self.view.gives
         refusals = REFUSALS | (BODY_REFUSALS if self.view.takes else {})
         if isinstance(self.view, SalesEndpoint):

@@ -6,7 +6,6 @@ from typing import Any
 from django.http import HttpRequest
 from django.template.context_processors import csrf
 from django.template.loader import select_template
-from django.utils.safestring import SafeString
 
 from cfrecommend import limits
 from cfrecommend.display.cards import cards
@@ -37,15 +36,16 @@ class Placement:
         else:
             exclude = [*exclude, *avoided][: limits.EXCLUSIONS]
         subject = self.subject if self.widget.personal else list(asked.products.values())
-        found = serve(self.widget, subject, **self.options | {"limit": limit, "exclude": exclude, "request": request})
+        options: dict[str, Any] = self.options | {"limit": limit, "exclude": exclude, "request": request}
+        found = serve(self.widget, subject, **options)
         listing = Listing(self.widget, [each for each in found if str(each.product.pk) not in avoided][: asked.limit])
         shown += listing.keys
         return listing
 
-    def render(self, request: HttpRequest | None, shown: list[str]) -> SafeString:
+    def render(self, request: HttpRequest | None, shown: list[str]) -> str:
         """The finished widget, or nothing. Context processors are not run, since they may touch the session."""
         if not (listing := self.choose(request, shown)):
-            return SafeString()
+            return ""
         name = self.widget.name
         context = {
             "widget": name,

@@ -1,15 +1,16 @@
 """`{% load cfrecommend %}`: a tag for each widget, and one for the script."""
 
-import asyncio
 from dataclasses import dataclass
 from typing import Any
 
 from django import template
 from django.conf import settings
+from django.core.exceptions import SynchronousOnlyOperation
 from django.http import HttpRequest
 from django.template.base import FilterExpression, Parser, Token, token_kwargs
 from django.template.loader import render_to_string
 from django.urls import NoReverseMatch, reverse
+from django.utils.asyncio import async_unsafe
 from django.utils.html import format_html
 
 from cfrecommend import catalog, tracking
@@ -40,16 +41,16 @@ class WidgetNode(template.Node):
             context[self.name] = Listing(self.widget)
         with guarded("widget"):
             # The outermost template's state, which its includes and blocks share.
-            shown = context.render_context.dicts[1].setdefault("cfrecommend_shown", [])
-            return self._render(context, _request(context), shown)
+            page: dict[str, Any] = context.render_context.dicts[1]
+            return self._render(context, _request(context), page.setdefault("cfrecommend_shown", []))
         return ""
 
     def _render(self, context: template.Context, request: HttpRequest | None, shown: list[str]) -> str:
         placement = self._placement(context, request)
-        in_async_view = _in_event_loop()  # where no query can run
-        experiment = None if in_async_view else arms.under_experiment(self.widget)
+        can_query = _can_query()
+        experiment = arms.under_experiment(self.widget) if can_query else None
         varies = self.widget.personal or experiment is not None
-        if (varies or in_async_view) and (placeholder := self._placeholder(placement, request, shown)):
+        if (varies or not can_query) and (placeholder := self._placeholder(placement, request, shown)):
             return placeholder
 
         if experiment and (shopper := tracking.shopper_key(request)):
@@ -57,9 +58,8 @@ class WidgetNode(template.Node):
         if self.name:
             context[self.name] = placement.choose(request, shown)
         html = "" if self.name else placement.render(request, shown)
-        if request and (varies or _catalogue_may_be_personal(request)):
-            # `cache_page` stores a page before the session middleware adds `Vary: Cookie`. This is its own switch.
-            request._cache_update_cache = False  # type: ignore[attr-defined]
+        if varies or _catalogue_may_be_personal(request):
+            _keep_out_of_page_cache(request)
         return html
 
     def _placeholder(self, placement: Placement, request: HttpRequest | None, shown: list[str]) -> str | None:
@@ -67,6 +67,8 @@ class WidgetNode(template.Node):
         if self.name or (self.widget.personal and placement.subject is not request) or not _url("widgets"):
             return None
         text = placeholders.sign(placement, request, shown)
+        if "among" in placement.options and _catalogue_may_be_personal(request):
+            _keep_out_of_page_cache(request)
         return text and format_html('<div data-cfrecommend-placeholder="{}" hidden></div>', text)
 
     def _placement(self, context: template.Context, request: HttpRequest | None) -> Placement:
@@ -129,14 +131,25 @@ def _url(name: str) -> str | None:
         return None
 
 
-def _in_event_loop() -> bool:
+def _can_query() -> bool:
+    """False in an async view, by the test that Django's own cursors make."""
     try:
-        asyncio.get_running_loop()
-    except RuntimeError:
+        return _refused_if_async()
+    except SynchronousOnlyOperation:
         return False
+
+
+@async_unsafe
+def _refused_if_async() -> bool:
     return True
 
 
-def _catalogue_may_be_personal(request: HttpRequest) -> bool:
+def _keep_out_of_page_cache(request: HttpRequest | None) -> None:
+    """`cache_page` stores a page before the session middleware adds `Vary: Cookie`. This is its own switch."""
+    if request:
+        request._cache_update_cache = False  # type: ignore[attr-defined]
+
+
+def _catalogue_may_be_personal(request: HttpRequest | None) -> bool:
     """A function that asked who the shopper is has read the session; one that goes by the site alone has not."""
     return isinstance(conf().AVAILABLE, str) and getattr(getattr(request, "session", None), "accessed", False)

@@ -107,7 +107,7 @@ def test_global_privacy_control_stops_reports_but_not_widgets(built, pages, open
     page.wait_for_timeout(700)
     page.locator(f"{CARDS} a").first.click()
     page.wait_for_url("**/products/*/")
-    assert not (total("impressions") or total("clicks") or Event.objects.filter(kind=Event.Kind.VIEW).exists())
+    assert total("impressions") == total("clicks") == Event.objects.filter(kind=Event.Kind.VIEW).count() == 0
 
 
 def test_a_placeholder_added_later_is_filled(built, pages, open_page, client, user):

@@ -87,7 +87,7 @@ def test_a_plain_beacon_is_taken_from_the_shops_own_pages_alone(view, client, br
 @pytest.mark.parametrize("headers", [{"Sec-GPC": "1"}, {"User-Agent": "Googlebot/2.1"}])
 def test_those_who_are_not_counted_leave_nothing(headers, view, look_and_click, client):
     assert send(client, view, *look_and_click, headers=headers).status_code == 204
-    assert not (Event.objects.exists() or Session.objects.exists() or total("impressions") or total("clicks"))
+    assert Event.objects.count() == Session.objects.count() == total("impressions") == total("clicks") == 0
 
 
 def test_a_hidden_product_is_answered_like_one_that_does_not_exist(view, client):

@@ -58,6 +58,14 @@ def test_a_catalogue_per_customer_keeps_its_page_out_of_the_cache(built, pages, 
     assert not cards(Client().get("/cached/home/"))
 
 
+def test_a_placeholder_does_not_cache_one_customers_catalogue(built, pages, client, user, wire):
+    wire(AVAILABLE=f"{__name__}.for_members")
+    pages(home="{% recommended_for request among=products %}")
+    Client().get("/cached/home/")
+    client.force_login(user)
+    assert cards(fill(client, client.get("/cached/home/"))[0])
+
+
 def test_options_survive_the_trip(built, render, client, rf):
     mugs = Category.objects.create(name="Mugs")
     Product.objects.filter(pk__in=keys(built[2:])).update(category=mugs)

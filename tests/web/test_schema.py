@@ -33,6 +33,8 @@ def test_the_schema_is_valid_and_whole(schema):
     assert set(schema["paths"]) == {f"/recommend/{path}/" for path in paths}
     parameters = schema["paths"]["/recommend/also-bought/"]["get"]["parameters"]
     assert [each["name"] for each in parameters if each.get("required")] == ["product"]
+    assert {} in schema["paths"]["/recommend/events/"]["post"]["security"]
+    assert {} not in schema["paths"]["/recommend/orders/"]["post"]["security"]
     assert all(name.startswith("Recommend") or name.endswith("Enum") for name in schema["components"]["schemas"])
 
 

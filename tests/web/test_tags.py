@@ -1,4 +1,6 @@
 from decimal import Decimal
+from html import unescape
+from uuid import UUID
 
 import pytest
 from django.db import connection
@@ -9,8 +11,8 @@ import cfrecommend
 from cfrecommend.models import Fault
 from cfrecommend.serving.widgets import WIDGETS
 from tests.factories import buy, happen, make_products
-from tests.shop.models import Category, Product
-from tests.web.reading import cards, keys, listed
+from tests.shop.models import Category, CodedProduct, Product, UuidProduct
+from tests.web.reading import cards, fill, keys, listed, send, total
 
 
 @pytest.mark.parametrize("widget", WIDGETS.values(), ids=WIDGETS)
@@ -138,3 +140,27 @@ def test_the_script_tag_has_nothing_inline_and_passes_on_a_nonce(db, render):
     assert 'data-viewed="7"' in page
     assert page.count('nonce="abc"') == 2
     assert "></script>" in page
+
+
+@pytest.mark.parametrize(("model", "key"), [(UuidProduct, UUID(int=7)), (CodedProduct, ' 007,"<b>&/é ')])
+def test_any_key_travels_through_pages_and_reports(model, key, db, wire, render, client):
+    fields = {"PARENT_FIELD": None, "CATEGORY_FIELD": None, "PRICE_FIELD": None, "TEXT_FIELDS": []}
+    wire(PRODUCT_MODEL=model._meta.label, **fields)
+    model.objects.create(pk=key)
+    [widget] = fill(client, render("{% recently_viewed %}"), viewed=str(key))
+    assert [unescape(card) for card in cards(widget)] == [str(key)]
+    assert "<a " not in widget  # these models have no URL
+
+    answer = client.get("/recommend/recently-viewed/").json()
+    assert answer["results"][0]["product"]["url"] is None
+    send(client, {"kind": "click", "token": answer["token"], "product": str(key)})
+    assert total("clicks") == 1
+    assert listed(client.get("/recommend/recently-viewed/", {"exclude": key})) == []
+
+
+def test_a_loaded_card_can_hold_a_form_with_a_csrf_token(built, pages, render, browser_like):
+    card = '{% extends "cfrecommend/card.html" %}{% block extra %}<form>{% csrf_token %}</form>{% endblock %}'
+    pages.add({"cfrecommend/recommended_for_card.html": card})
+    client = browser_like()
+    assert fill(client, render("{% recommended_for limit=2 %}"))[0].count("csrfmiddlewaretoken") == 2
+    assert "csrftoken" in client.cookies
