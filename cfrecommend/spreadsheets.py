@@ -1,5 +1,8 @@
 """Keeps users' text from running as a formula when a CSV file of ours is opened in a spreadsheet."""
 
+import re
+
+ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")  # what a spreadsheet leaves of a long number
 NULLS = frozenset({"NULL", "null", "\\N", "None", "NaN", "nan", "NaT", "<NA>", "N/A", "n/a", "#N/A", "(not set)"})
 
 
@@ -15,4 +18,4 @@ def from_text(cell: str) -> str:
 
 def _fragile(text: str) -> bool:
     bare = text.lstrip("'")
-    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip() or bare in NULLS
+    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip() or bare in NULLS or bool(ROUNDED.match(bare))

@@ -11,11 +11,13 @@ from cfrecommend.importing.batch import Ambiguous, Unusable
 from cfrecommend.spreadsheets import NULLS
 
 CURRENCY = r"(?:[A-Z]{3}|[A-Z]{0,2}[$£€¥￥₹₩元])?"
-AMOUNT = re.compile(rf"'?([-+(]?){CURRENCY}(-?)([\d.,'’]+(?:[eE][-+]?\d+)?){CURRENCY}([-)]?)")
+AMOUNT = re.compile(rf"'?([-+(]?){CURRENCY}(-?)([\d.,'’ ]+(?:[eE][-+]?\d+)?){CURRENCY}([-)]?)")
+SPACE = re.compile(r"(?<!\d) | (?!\d)")  # any but that within a number
+LONGEST = 60  # characters
 EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-SPELLINGS = {
-    "point": re.compile(r"(\d*|[1-9]\d{0,2}(?:(?:,\d\d)*[,'’]\d{3})+)(?:\.(\d*))?([eE].+)?"),
-    "comma": re.compile(r"(\d*|[1-9]\d{0,2}(?:[.'’]\d{3})+)(?:,(\d*))?([eE].+)?"),
+SPELLINGS = {  # the whole part, in groups that have one separator, then the fraction and the exponent
+    "point": re.compile(r"(\d*|[1-9]\d{0,2}(?:(?:(?:,\d\d)*,\d{3})+|(?:['’\s]\d{3})+))(?:\.(\d*))?([eE].+)?"),
+    "comma": re.compile(r"(\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:['’\s]\d{3})+))(?:,(\d*))?([eE].+)?"),
 }
 
 
@@ -29,7 +31,7 @@ class AmountReader:
 
     def __call__(self, value: Any) -> float | None:
         """None for a blank, and NaN for NaN and other words for a missing value."""
-        if value is None or not (text := "".join(str(value).replace("−", "-").split())):
+        if value is None or not (text := SPACE.sub("", " ".join(str(value).replace("−", "-").split()))):
             return None
         if text in NULLS:
             return math.nan
@@ -42,7 +44,7 @@ class AmountReader:
         return number
 
     def _read(self, text: str) -> float:
-        if not (amount := AMOUNT.fullmatch(text)):
+        if len(text) > LONGEST or not (amount := AMOUNT.fullmatch(text)):
             raise ValueError(text)
         signs, digits = amount[1] + amount[2] + amount[4], amount[3]
         if signs not in ("", "+", "-", "()"):

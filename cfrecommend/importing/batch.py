@@ -7,6 +7,7 @@ and `compress`, with no Python code per row.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from operator import is_
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -40,7 +41,7 @@ class Batch:
     def convert(self, name: str, function: Callable[[Any], Any], showing: str | None = None) -> None:
         """Replace each value of a column, and skip the rows of those that are unusable."""
         converted, reasons = {}, {}
-        for value in dict.fromkeys(self[name]):
+        for value in dict.fromkeys(self.columns.get(name, [None])):
             try:
                 converted[value] = function(value)
             except Unusable as problem:
@@ -50,7 +51,8 @@ class Batch:
                 raise UnreadableInput(_("Row %(row)s: %(value)r %(problem)s") % place) from None
         if reasons:
             self.skip(map(reasons.get, self[name]), showing or name)
-        self.columns[name] = list(map(converted.__getitem__, self[name]))
+        if name not in self.columns or not all(map(is_, converted, converted.values())):
+            self.columns[name] = list(map(converted.__getitem__, self[name]))
 
     def skip(self, reasons: Iterable[str | None], showing: str) -> None:
         """Drop each row that has a reason, and report it with its value in the column `showing`."""

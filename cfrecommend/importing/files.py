@@ -116,12 +116,12 @@ def _header(top: list[str], options: Options) -> tuple[int, str]:
         for delimiter in DELIMITERS
         if (delimiter in line or delimiter == ",") and (known := recognise(_cells(line, delimiter), options))
     }
-    if found:
-        return max(found, key=found.__getitem__)
-    if "\0" in "".join(top):
+    if "\0" in "".join(top[:1]):
         raise UnreadableInput(
             _("The file is not text, or has another encoding. Name it with --encoding, such as utf-16-le.")
         )
+    if found:
+        return max(found, key=found.__getitem__)
     if "".join(top).lstrip().startswith("["):
         raise UnreadableInput(_("This looks like a JSON array. Save it as JSON Lines, with one object on each line."))
     raise tables.no_header(

@@ -20,6 +20,7 @@ class Layout:
     guests: tuple[str, ...] = ()  # shopper keys that mean nobody
     order_prefix: str = ""  # shown before an order's key, but no part of it
     unpaid: tuple[str, ...] = ("failed", "draft")  # statuses of orders that may yet be placed
+    whole_refunds: bool = False  # a refund that names no product is of the whole order
     adapt: Callable[[Batch], None] | None = None  # for what a mapping cannot say; it sees converted values
 
 
@@ -101,6 +102,7 @@ LAYOUTS = (
             "quantity": "items.quantity|quantity",
             "price": "items.price|price",
         },
+        whole_refunds=True,
     ),
     Layout(
         "Online Retail",
@@ -137,6 +139,8 @@ LAYOUTS = (
             "price": "price|unit_price",
             "rating": "rating",
             "status": "status|order_status",
+            "returned": "returned",
+            "kept": "kept",
         },
     ),
 )

@@ -1,8 +1,8 @@
 """Finds the shop's own products and users behind the values in the `item` and `shopper` columns."""
 
+import re
 from contextlib import suppress
 from functools import cache
-from typing import Any
 from uuid import UUID
 
 from django.contrib.auth import get_user_model
@@ -21,7 +21,7 @@ class Matcher:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.products: dict[str, dict[str, set[str]]] = {}  # field -> value -> keys
+        self.products: dict[str, dict[str, str]] = {}  # field -> value -> key
         self.users = cache(_users)
 
     def __call__(self, batch: Batch) -> None:
@@ -38,30 +38,30 @@ class Matcher:
             batch.columns["item"] = batch.columns.pop("sku")
         field = self.options.item_field or ("sku" if by_sku and catalog.has_field("sku") else "pk")
         known = self.products.setdefault(field, {})
-        known |= catalog.identified_by(field, set(batch["item"]).difference(known))
+        found = catalog.identified_by(field, set(batch["item"]).difference(known))
+        known |= {value: key for value, (key, *others) in found.items() if not others and len(key) <= limits.KEY_LENGTH}
 
         def key(value: str) -> str:
-            keys = known.get(value, ())
-            if not keys and field == "pk" and self.options.keep_unknown:
+            if value in known:
+                return known[value]
+            if len(found.get(value, ())) > 1:
+                raise Unusable(_("several products have this %s") % field)
+            if field == "pk" and self.options.keep_unknown:
                 with suppress(ValueError):
                     return catalog.key_of(value)
-            if not keys:
-                raise Unusable(_("no product has this %s") % (_("primary key") if field == "pk" else field))
-            if len(keys) > 1:
-                raise Unusable(_("several products have this %s") % field)
-            (found,) = keys
-            if len(found) > limits.KEY_LENGTH:
-                raise Unusable(_("key longer than %s characters") % limits.KEY_LENGTH)
-            return found
+            raise Unusable(_("no product has this %s") % (_("primary key") if field == "pk" else field))
 
-        batch.convert("item", key)
+        if all(keys := list(map(known.get, batch["item"]))):
+            batch.columns["item"] = keys
+        else:
+            batch.convert("item", key)
 
     def _shoppers(self, batch: Batch) -> None:
         field, email = self.options.shopper_field or "pk", get_user_model().get_email_field_name()
         if "email" in batch.columns:
             field, batch.columns["shopper"] = self.options.shopper_field or email, batch.columns.pop("email")
         if field == "pk":
-            batch.convert("shopper", _spelling())
+            _respell(batch)
         elif field == email or "mail" in field:
             users = self.users(field, fold=True)
             batch.convert("shopper", lambda address: address and address.strip().lower()[: limits.KEY_LENGTH])
@@ -79,19 +79,19 @@ class Matcher:
             batch.skip((reason if order in erased else None for order in batch["order"]), "")
 
 
-def _spelling() -> Any:
-    """A function that spells a user's key as tracking does. Anything else is the key of a shopper with no account."""
-    pk = get_user_model()._meta.pk
-
-    def whole(key: str | None) -> str | None:  # a column with blanks comes out of pandas as 7.0
-        return key[:-2] if key and key.endswith(".0") and key[:-2].isdigit() else key
+def _respell(batch: Batch) -> None:
+    """Spell users' keys as tracking does. Anything else is the key of a shopper with no account."""
 
     def uuid(key: str | None) -> str | None:
         with suppress(ValueError):
             return key and str(UUID(key))
         return key
 
-    return whole if isinstance(pk, IntegerField) else uuid if isinstance(pk, UUIDField) else lambda key: key
+    pk = get_user_model()._meta.pk
+    if isinstance(pk, UUIDField):
+        batch.convert("shopper", uuid)
+    elif isinstance(pk, IntegerField) and ".0" in "".join(filter(None, batch["shopper"])):  # pandas writes 7 as 7.0
+        batch.convert("shopper", lambda key: key and re.sub(r"^(\d+)\.0\Z", r"\1", key))
 
 
 def _users(field: str, *, fold: bool) -> dict[str, str | None]:

@@ -3,35 +3,33 @@
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from cfrecommend import catalog
-from cfrecommend.importing import sifting
-from cfrecommend.importing.quantities import PURCHASE
+from cfrecommend.importing import numbering, sifting
+from cfrecommend.importing.numbering import UNDOING
 from cfrecommend.importing.sifting import EVENT, ITEM, ORDER, OWNER, SHOPPER
 from cfrecommend.importing.staging import Stage
 from cfrecommend.importing.summary import Skipped, Summary
-from cfrecommend.models import Event, Forgotten, Order
-from cfrecommend.store import bulk, forgotten, merging, undo
+from cfrecommend.models import Forgotten
+from cfrecommend.store import bulk, forgotten, undo
 from cfrecommend.store.dialect import alias, query
-from cfrecommend.store.keys import item_ids
-
-UNDOING = f"kind > {Event.Kind.SHARE}"
-ANY_UNDOING = f"MAX(CASE WHEN {UNDOING} THEN 1 ELSE 0 END)"
 
 
 def publish(stage: Stage, summary: Summary, now: int) -> None:
     """Store the rows that are new, unless this is a dry run, and complete the summary. The import began at `now`."""
     bulk.analyse(stage.events)
-    [(staged, since)] = query(f"SELECT COUNT(*), COALESCE(MIN(COALESCE(time, 0)), 0) FROM {stage.events}")
     sifting.derive_returns(stage)
+    [(staged, since)] = query(
+        f"SELECT COUNT(CASE WHEN line > 0 THEN 1 END), MIN(COALESCE(time, 0)) FROM {stage.events}"
+    )
     seen = sifting.latest()
+    since = since or 0
     sifting.sift(stage, 0, seen, since)
     summary.refunded = _count_refunded(stage)
     while not summary.dry_run:
-        items = _list_keys(stage, now)
+        numbering.list_keys(stage, now)
         with transaction.atomic(alias()):
-            item_ids(items)
-            _add_shoppers(stage)
-            older = _add_orders(stage)
+            numbering.add_items(stage)
+            numbering.add_shoppers(stage)
+            older = numbering.add_orders(stage)
             sifting.sift(stage, seen, sifting.latest(), since)
             if older:
                 sifting.sift_orders(stage)
@@ -52,63 +50,6 @@ def _count_refunded(stage: Stage) -> int:
     return int(
         query(f"SELECT COUNT(*) FROM ({whole} UNION SELECT order_key FROM {stage.events} WHERE line < 0) u")[0][0]
     )
-
-
-def _list_keys(stage: Stage, now: int) -> list[str]:
-    """Fill the stage's tables of shoppers and orders, and return its products. This needs no lock."""
-    for table in (stage.shoppers, stage.orders):
-        bulk.execute(f"DELETE FROM {table}")
-    bulk.execute(
-        f"""INSERT INTO {stage.shoppers} SELECT shopper, {ANY_UNDOING}
-        FROM {stage.events} WHERE shopper IS NOT NULL GROUP BY shopper"""
-    )
-    bulk.execute(
-        f"""INSERT INTO {stage.orders} SELECT order_key, MIN(shopper), MIN(COALESCE(time, {now})),
-        COALESCE(SUM(CASE WHEN kind = {PURCHASE} THEN quantity * price END), 0), {ANY_UNDOING}, MIN(line)
-        FROM {stage.events} WHERE order_key IS NOT NULL GROUP BY order_key"""
-    )
-    for table in (stage.shoppers, stage.orders):
-        bulk.analyse(table)
-    return [key for (key,) in query(f"SELECT DISTINCT item FROM {stage.events}")]
-
-
-def _add_shoppers(stage: Stage) -> None:
-    """A browser on which just one shopper signed in becomes theirs, as a guest does at login."""
-    links = f"""(SELECT visitor, MIN(shopper) AS shopper FROM {stage.visitors} WHERE visitor <> shopper
-        GROUP BY visitor HAVING MIN(shopper) = MAX(shopper)) v"""
-    absent = f"NOT EXISTS (SELECT 1 FROM {SHOPPER} WHERE shop_key = %s)"
-    bulk.add_missing(f"{SHOPPER} (shop_key)", f"SELECT DISTINCT shopper FROM {links} WHERE {absent % 'v.shopper'}")
-    stored = f"{links} JOIN {SHOPPER} s ON s.shop_key = v.visitor WHERE s.merged_into_id IS NULL"
-    for visitor, shopper in query(f"SELECT visitor, shopper FROM {stored}"):
-        merging.merge(visitor, shopper)
-    bulk.add_missing(
-        f"{SHOPPER} (shop_key, merged_into_id)",
-        f"SELECT visitor, {OWNER} FROM {links} JOIN {SHOPPER} s ON s.shop_key = v.shopper WHERE {absent % 'v.visitor'}",
-    )
-    bulk.add_missing(f"{SHOPPER} (shop_key)", f"SELECT shopper FROM {stage.shoppers} r WHERE {absent % 'r.shopper'}")
-
-
-def _add_orders(stage: Stage) -> list[int]:
-    """Returns those that were there before, which it locks as tracking does."""
-    staged = f"{stage.orders} r LEFT JOIN {SHOPPER} s ON s.shop_key = r.shopper"
-    bulk.add_missing(
-        f"{ORDER} (shop_key, shopper_id, time, revenue)",
-        f"""SELECT r.order_key, {OWNER}, r.time, r.revenue FROM {staged}
-        WHERE NOT EXISTS (SELECT 1 FROM {ORDER} WHERE shop_key = r.order_key) ORDER BY r.line""",
-    )
-    lines = f"SELECT 1 FROM {EVENT} WHERE order_id = o.id"
-    older = query(
-        f"""SELECT o.id, COALESCE(o.shopper_id, {OWNER}), r.time, EXISTS ({lines} AND kind = {PURCHASE})
-        FROM {staged} JOIN {ORDER} o ON o.shop_key = r.order_key
-        WHERE o.refunded OR o.revenue <> r.revenue OR EXISTS ({lines})"""
-    )
-    orders, ids = Order.objects.using(alias()), sorted(row[0] for row in older)
-    list(catalog.matching(orders.select_for_update().order_by("pk").values_list("pk"), "pk", ids))
-    for order, shopper, time, sold in older:
-        if not sold:  # a refund that was waiting for its order
-            orders.filter(pk=order).update(shopper=shopper, time=time)
-            Event.objects.using(alias()).filter(order=order).update(shopper=shopper)
-    return ids
 
 
 def _add_events(stage: Stage, older: list[int], now: int) -> None:

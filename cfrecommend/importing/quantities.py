@@ -29,7 +29,8 @@ def convert(batch: Batch, read: AmountReader) -> None:
     for name, function in {"price": price, "total": price, "rating": rating, "kept": units, "returned": units}.items():
         if name in batch.columns:
             batch.convert(name, function)
-    if "kept" in batch.columns and "quantity" not in batch.columns:
+    net = "kept" in batch.columns and "quantity" not in batch.columns
+    if net:
         batch.columns["quantity"] = batch["kept"]
     batch.convert("quantity", lambda value: 1.0 if (number := read(value)) is None else number)
     if not all(0 < quantity <= limits.QUANTITY for quantity in set(batch["quantity"])):
@@ -41,6 +42,9 @@ def convert(batch: Batch, read: AmountReader) -> None:
         reason, lines = _("negative price"), zip(batch["price"], batch["kind"], strict=True)
         batch.skip((reason if kind != RETURN and (price or 0) < 0 else None for price, kind in lines), "price")
         batch.convert("price", lambda price: price and abs(price))
+    if "kept" in batch.columns and not net:
+        lines = zip(batch["quantity"], batch.columns.pop("kept"), strict=True)
+        batch.columns["returned"] = [kept is not None and max(quantity - kept, 0) for quantity, kept in lines]
     if any(batch["returned"]):
         _add_returns(batch)
 

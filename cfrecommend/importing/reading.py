@@ -21,7 +21,7 @@ from cfrecommend.importing.quantities import PURCHASE, RETURN
 from cfrecommend.importing.tables import Compound, Raw
 from cfrecommend.importing.times import TimeReader
 from cfrecommend.models import Event
-from cfrecommend.spreadsheets import NULLS, from_text
+from cfrecommend.spreadsheets import NULLS, ROUNDED, from_text
 
 Kind = Event.Kind
 OTHER_NAMES = {
@@ -37,8 +37,8 @@ OTHER_NAMES = {
 KINDS = {name: kind.value for kind in Kind for name in (kind.name.lower(), *OTHER_NAMES.get(kind, "").split())}
 PEOPLE = ("shopper", "email", "visitor")  # columns that say who, the most telling first
 REFUNDED = ("cancelled", "canceled", "refunded", "voided", "expired", "trash")
+PLAIN = re.compile(rf"(?:\w[\w@.:-]{{0,{limits.KEY_LENGTH - 1}}})?")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")  # what a spreadsheet leaves of a long number
 
 
 def understood(raws: Iterable[Raw], options: Options) -> Iterator[tuple[Batch, list[str]]]:
@@ -51,14 +51,16 @@ def understood(raws: Iterable[Raw], options: Options) -> Iterator[tuple[Batch, l
         _choose(batch, "item", "sku", prefer_other=bool(options.item_field))
         _choose(batch, "shopper", "email", prefer_other="mail" in (options.shopper_field or ""))
         batch.convert("kind", _kind)
-        batch.convert("order", partial(_key, raw.cells, NULLS))
+        _keys(batch, "order", raw.cells, NULLS)
         if layout.order_prefix:
             batch.columns["order"] = [key and key.removeprefix(layout.order_prefix) for key in batch["order"]]
         # Before any row is skipped for its product, since some layouts give the status on an order's first row only.
         refunded = _refunded(batch, layout)
-        batch.convert("sku" if "sku" in batch.columns else "item", partial(_product, raw.cells))
+        _keys(batch, product := "sku" if "sku" in batch.columns else "item", raw.cells, frozenset())
+        if not all(batch[product]):
+            batch.skip(map({None: _("no product")}.get, batch[product]), product)
         for name in filter(batch.columns.__contains__, PEOPLE):
-            batch.convert(name, partial(_key, raw.cells, NULLS.union(layout.guests)))
+            _keys(batch, name, raw.cells, NULLS.union(layout.guests))
         batch.convert("time", times)
         quantities.convert(batch, amounts)
         if layout.adapt:
@@ -76,31 +78,43 @@ def _choose(batch: Batch, name: str, other: str, *, prefer_other: bool) -> None:
         del batch.columns[unused], batch.summary.columns[unused]
 
 
-def _key(cells: bool, blanks: frozenset[str], value: Any) -> str | None:
-    if type(value) is str:
-        if cells and value.strip() in blanks:
-            return None
-        key = from_text(value) if cells else value if value.strip() else ""
-        if cells and "E+" in key and ROUNDED.fullmatch(key):
-            raise Unusable(_("key rounded by a spreadsheet"))
-    elif isinstance(value, bool | bytes | tuple | Compound) or (isinstance(value, float) and abs(value) >= 1e15):
-        raise Unusable(_("unreadable key"))
+def _keys(batch: Batch, name: str, cells: bool, blanks: frozenset[str]) -> None:
+    values = set(batch[name]) - {None}
+    kinds = set(map(type, values))
+    # Nearly every column is of one of the first two sorts, which need no look at each key.
+    if kinds == {int} and min(values) > 0 and max(values) < 2**64:
+        batch.columns[name] = [number and str(number) for number in batch[name]]
+    elif kinds == {str} and all(map(PLAIN.fullmatch, values)) and blanks.isdisjoint(values):
+        if "" in values:
+            batch.columns[name] = [key or None for key in batch[name]]
     else:
-        value = value.pk if isinstance(value, Model) else value
-        key = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-        if value is None or key in NULLS:
+        batch.convert(name, partial(_key, cells, blanks))
+
+
+def _key(cells: bool, blanks: frozenset[str], value: Any) -> str | None:
+    if type(value) is not str:
+        key = _spelt(value)
+        if key in NULLS or key in blanks:
             return None
+    elif value.strip() in blanks:
+        return None
+    elif cells and ROUNDED.fullmatch(value):
+        raise Unusable(_("key rounded by a spreadsheet"))
+    else:
+        key = from_text(value) if cells else value
     if len(key) > limits.KEY_LENGTH:
         raise Unusable(_("key longer than %s characters") % limits.KEY_LENGTH)
-    if not key.isprintable() and UNSTORABLE.search(key):
+    if UNSTORABLE.search(key):
         raise Unusable(_("unreadable key"))
-    return None if not key or (key in blanks and not (cells and type(value) is str)) else key
+    return key if key.strip() else None
 
 
-def _product(cells: bool, value: Any) -> str:
-    if (key := _key(cells, frozenset(), value)) is None:
-        raise Unusable(_("no product"))
-    return key
+def _spelt(value: Any) -> str:
+    if isinstance(value, bool | bytes | tuple | Compound) or (isinstance(value, float) and abs(value) >= 1e15):
+        raise Unusable(_("unreadable key"))  # a float that large has lost digits
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value.pk if isinstance(value, Model) else value)
 
 
 def _kind(value: Any) -> int:
@@ -117,6 +131,9 @@ def _refunded(batch: Batch, layout: Layout) -> list[str]:
             raise Unusable(_("order not paid for"))
         return name in REFUNDED
 
+    if layout.whole_refunds:
+        lines = zip(batch["kind"], batch["item"], strict=True)
+        batch.columns["cancelled"] = [kind == RETURN and not item for kind, item in lines]
     if not batch.columns.keys() & {"status", "cancelled"}:
         return []
     batch.convert("status", is_refunded)

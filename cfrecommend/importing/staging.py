@@ -18,7 +18,9 @@ TABLES = {
     "refunded": "order_key {key}",
     "kept": f"line {{line}}, order_key {{key}}, item {{key}}, quantity {NUMBER}",
     "visitors": "visitor {key}, shopper {key}",
-    "compared": f"line bigint, owner bigint, item bigint, kind smallint, time bigint, quantity {NUMBER}, weight {NUMBER}",
+    "compared": "line bigint, owner bigint, item bigint, kind smallint, time bigint, "
+    f"quantity {NUMBER}, weight {NUMBER}",
+    "items": "item {key}, parent {key}",
     "shoppers": "shopper {key}, undoing integer",
     "orders": f"order_key {{key}}, shopper {{key}}, time bigint, revenue {NUMBER}, undoing integer, line integer",
 }
@@ -33,6 +35,7 @@ class Stage:
     kept: str  # order lines, with their quantities net of refunds
     visitors: str  # a browser's id, with the shopper who signed in on it
     compared: str  # room in which rows meet stored events
+    items: str  # each one in `events` that has no number yet
     shoppers: str  # each one in `events`
     orders: str  # the same
     lines: int  # numbers given out so far

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -37,10 +38,8 @@ def of_cells(
         if set(map(len, rows)) != {width} or not all(map(any, rows)):
             numbers, rows = _evened(zip(numbers, rows, strict=True), width, summary)
         summary.rows += len(rows)
-        if columns := list(zip(*rows, strict=True)):
-            yield Raw(
-                Batch({"row": numbers} | {ours: columns[at] for ours, at in places.items()}, summary), layout, True
-            )
+        columns = {ours: list(map(itemgetter(at), rows)) for ours, at in places.items()}
+        yield Raw(Batch({"row": numbers, **columns}, summary), layout, cells=True)
 
 
 def _evened(rows: Iterable[tuple[int, Sequence[Any]]], width: int, summary: Summary) -> tuple[list[int], list[Any]]:
@@ -49,7 +48,7 @@ def _evened(rows: Iterable[tuple[int, Sequence[Any]]], width: int, summary: Summ
         if extra := next(filter(None, row[width:]), None):  # such as a comma that should have been in quotes
             summary.rows += 1
             summary.skip(_("more cells than the header has"), number, extra)
-        elif any(row):
+        elif any(str(cell).strip() for cell in row if cell):
             numbers.append(number)
             even.append([*row[:width], *[None] * (width - len(row))])
     return numbers, even

@@ -3,8 +3,9 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, tzinfo
-from typing import Any
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
+from typing import Any, cast
 
 from dateutil import parser
 from django.utils.translation import gettext as _
@@ -13,7 +14,8 @@ from cfrecommend.importing.batch import Ambiguous, Unusable
 from cfrecommend.importing.options import DATE_ORDERS
 from cfrecommend.spreadsheets import NULLS
 
-DAY = 86_400
+START, SECOND, DAY = datetime(1970, 1, 1), timedelta(seconds=1), 86_400
+LONGEST = 60  # characters
 # fromisoformat alone is too lenient: it finds an hour in ten digits, and a fraction of a second in 08.26.
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| ?[+-]\d\d:?\d\d|[+-]\d\d)?)?")
 EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d*)?")  # in seconds, or thousandths, millionths or billionths
@@ -32,7 +34,10 @@ class TimeReader:
             return None
         try:
             moment = self._moment(text)
-            seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).timestamp())
+            if moment.tzinfo:
+                seconds = int(moment.timestamp())
+            else:  # several times quicker than giving it the zone
+                seconds = (moment - START - cast(timedelta, self.zone.utcoffset(moment))) // SECOND
         except (ValueError, ArithmeticError):
             raise Unusable(_("unreadable time")) from None
         if seconds <= 0:
@@ -46,34 +51,45 @@ class TimeReader:
             return datetime.fromisoformat(text)
         if epoch := EPOCH.fullmatch(text):
             return datetime.fromtimestamp(int(epoch[1]), UTC)
-        text = " ".join(text.split())
+        if len(text := " ".join(text.split())) > LONGEST:
+            raise ValueError(text)
         if numeric := NUMERIC.fullmatch(text):
-            clock = re.sub(r"^ ?(\d\d?)\.(\d\d)\.?(\d\d)?\b", lambda at: ":".join(at.groups("00")), numeric[4])
-            return _spelt(f"{self._day(numeric.groups()[:3])} {clock.removeprefix('T')}")
+            return datetime.combine(_day(numeric.groups()[:3], self.order), _clock(numeric[4]))
         if NAMED.search(text):
             return _spelt(text)
         raise ValueError(text)
 
-    def _day(self, parts: tuple[str, ...]) -> date:
-        days = set()
-        for order in ["ymd"] if len(parts[0]) == 4 else [self.order] if self.order else DATE_ORDERS:
-            year, month, day = (parts[order.index(letter)] for letter in "ymd")
-            with suppress(ValueError):
-                days.add(datetime.strptime(f"{year} {month} {day}", "%y %m %d" if len(year) == 2 else "%Y %m %d"))
-        if not days:
-            raise ValueError(parts)
-        if len(days) > 1:
-            raise Ambiguous(_("is an ambiguous date. Say which comes first with --date-order dmy, mdy or ymd."))
-        return days.pop().date()
+
+@lru_cache(maxsize=1_000)
+def _day(parts: tuple[str, ...], stated: str | None) -> date:
+    days = set()
+    for order in ["ymd"] if len(parts[0]) == 4 else [stated] if stated else DATE_ORDERS:
+        year, month, day = (parts[order.index(letter)] for letter in "ymd")
+        with suppress(ValueError):
+            days.add(datetime.strptime(f"{year} {month} {day}", "%y %m %d" if len(year) == 2 else "%Y %m %d"))
+    if not days:
+        raise ValueError(parts)
+    if len(days) > 1:
+        raise Ambiguous(_("is an ambiguous date. Say which comes first with --date-order dmy, mdy or ymd."))
+    return days.pop().date()
+
+
+@lru_cache(maxsize=DAY)  # dateutil is slow, and the same times of day come round
+def _clock(text: str) -> time:
+    text = re.sub(r"^(\d\d?)\.(\d\d)\.?(\d\d)?\b", lambda at: ":".join(at.groups("00")), text.lstrip("T "))
+    return _parse(f"2000-01-01 {text}", datetime(2000, 1, 1)).timetz()
 
 
 def _spelt(text: str) -> datetime:
-    # dateutil reads "GMT+1" as an hour behind, and takes a missing year, month or day from its default.
-    text = re.sub(r"(GMT|UTC) ?(?=[+-])", " ", text)
-    first, second = (parser.parse(text, datetime(year, n, n), tzinfos=_offset) for year, n in ((2000, 1), (2004, 3)))
-    if first != second:
+    # dateutil takes a missing year, month or day from its default.
+    if (moment := _parse(text, datetime(2000, 1, 1))) != _parse(text, datetime(2004, 3, 3)):
         raise ValueError(text)
-    return first
+    return moment
+
+
+def _parse(text: str, default: datetime) -> datetime:
+    text = re.sub(r"(GMT|UTC) ?(?=[+-])", " ", text)  # it would read "GMT+1" as an hour behind
+    return parser.parse(text, default=default, tzinfos=_offset)
 
 
 def _offset(name: str | None, seconds: int | None) -> Any:

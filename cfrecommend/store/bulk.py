@@ -28,6 +28,8 @@ def workspace() -> Iterator[None]:
     """Surrounds all use of temporary tables, and holds no lock on any other."""
     if connection().vendor != "sqlite":
         with transaction.atomic(alias()):  # a pooler may change the session between transactions
+            if connection().vendor == "postgresql":
+                execute("SET LOCAL jit = off; SET LOCAL work_mem = '64MB'; SET LOCAL default_statistics_target = 10")
             yield
         return
     # There a transaction would take the one write lock. A larger cache shortens the time for which it is held later.
@@ -83,12 +85,15 @@ def analyse(table: str) -> None:
         execute(f"ANALYZE {table}")
 
 
-def add_missing(into: str, select: str) -> None:
-    """Insert what a SELECT with a WHERE clause finds, passing over any key that another process has just added."""
+def add_missing(into: str, select: str, by: str = "1") -> None:
+    """Insert what a SELECT finds, passing over any key that another process has just added.
+
+    Sorting also keeps PostgreSQL from scanning, for each row, a table that it believes empty and is busy filling.
+    """
     if connection().vendor == "mysql":
-        execute(f"INSERT IGNORE INTO {into} {select}")
+        execute(f"INSERT IGNORE INTO {into} {select} ORDER BY {by}")
     else:
-        execute(f"INSERT INTO {into} {select} ON CONFLICT DO NOTHING")
+        execute(f"INSERT INTO {into} {select} ORDER BY {by} ON CONFLICT DO NOTHING")
 
 
 @contextmanager

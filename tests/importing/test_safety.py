@@ -1,0 +1,119 @@
+"""An import is all or nothing, and shares the database with the shop."""
+
+import gzip
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.db import connection, connections
+
+import cfrecommend
+from cfrecommend import import_events
+from cfrecommend.importing import numbering, sifting
+from cfrecommend.importing.batch import SIZE
+from cfrecommend.models import Event, Item, Order, Shopper
+from tests.importing.conftest import kept
+
+
+def nothing_is_stored():
+    return not any(model.objects.exists() for model in (Event, Item, Order, Shopper))
+
+
+def lines(products, count):
+    """Half are in orders, and half are not."""
+    return [
+        {"shopper": n, "item": products[0].pk, "time": 1_700_000_000, "order": n % 2 * n or None} for n in range(count)
+    ]
+
+
+def elsewhere(pool, function, *args, **keywords):
+    def call():
+        try:
+            return function(*args, **keywords)
+        finally:
+            connections.close_all()
+
+    return pool.submit(call)
+
+
+def test_input_that_fails_part_way_leaves_nothing(products):
+    def rows():
+        yield from lines(products, SIZE + 1)
+        raise ConnectionError
+
+    with pytest.raises(ConnectionError):
+        import_events(rows())
+    assert nothing_is_stored()
+
+
+def test_a_fault_while_storing_leaves_nothing(products, transactional_db, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("cfrecommend.store.undo.settle", lambda **_: connection.cursor().execute("SELECT no_such_column"))
+        with pytest.raises(Exception, match="no_such_column"):
+            import_events(lines(products, 4))
+    assert nothing_is_stored()
+    assert import_events(lines(products, 4)).added == 4
+
+
+def test_imports_at_once_double_nothing(products, transactional_db):
+    start = Barrier(3)
+
+    def together():
+        start.wait()
+        return import_events(lines(products, 400))
+
+    with ThreadPoolExecutor() as pool:
+        summaries = [future.result() for future in [elsewhere(pool, together) for _ in range(3)]]
+    assert sorted(summary.added for summary in summaries) == [0, 0, 400]
+    assert Event.objects.count() == 400
+
+
+@pytest.mark.parametrize(("module", "step"), [(sifting, "latest"), (numbering, "list_keys")])
+def test_the_shop_can_write_until_the_last_step_and_is_not_doubled(
+    products, transactional_db, monkeypatch, module, step
+):
+    original = getattr(module, step)
+
+    def then_check_out(*args):
+        monkeypatch.setattr(module, step, original)
+        result = original(*args)
+        with ThreadPoolExecutor() as pool:
+            elsewhere(pool, cfrecommend.track_order, "1", 1, [(products[0], 7, None)]).result()
+        return result
+
+    monkeypatch.setattr(module, step, then_check_out)
+    assert import_events(lines(products, 4)).added == 3
+    assert kept() == {str(products[0].pk): 10}
+
+
+KILLED = """
+import os, signal, sys, django
+django.setup()
+import cfrecommend, cfrecommend.store.undo
+cfrecommend.store.undo.settle = lambda **_: os.kill(os.getpid(), signal.SIGKILL)  # the last step before the commit
+cfrecommend.import_events({"shopper": n, "item": sys.argv[1], "order": n} for n in range(1000))
+"""
+
+
+@pytest.mark.system
+def test_a_killed_import_leaves_nothing_and_blocks_no_other(products, spawn):
+    assert spawn("-c", KILLED, str(products[0].pk)).wait(60) == -9
+    assert nothing_is_stored()
+    assert import_events(lines(products, 4)).added == 4
+
+
+CAPPED = """
+import resource, sys, django, django.core.management
+django.setup()
+resource.setrlimit(resource.RLIMIT_DATA, (500_000_000, 500_000_000))
+django.core.management.execute_from_command_line(["manage.py", "cfrecommend_import", "--skip-checks", sys.argv[1]])
+"""
+
+
+@pytest.mark.system
+def test_a_huge_compressed_file_is_refused_under_a_memory_cap(spawn, tmp_path):
+    (tmp_path / "huge.gz").write_bytes(gzip.compress(b"item\n" + b"1\n" * 5_000_000) * 1000)
+    child = spawn("-c", CAPPED, tmp_path / "huge.gz", stderr=subprocess.PIPE, text=True)
+    assert "expands to over" in child.communicate(timeout=60)[1]
+    assert child.returncode == 1
