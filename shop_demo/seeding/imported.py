@@ -24,17 +24,18 @@ CHARGE = re.compile(r"\b(postage|shipping|fees?|charges?|commission|bad debt)\b|
 DRAWINGS = {word: kind for kind in TYPES.values() for word in kind.words}
 DRAWING_WORD = re.compile(rf"\b({'|'.join(sorted(DRAWINGS, key=len, reverse=True))})s?\b")
 PATTERN_WORDS = {"spot": "dots", "dot": "dots", "stripe": "stripes", "rose": "flowers", "flower": "flowers"}
-COLOUR_WORDS = {"black": "charcoal", "white": "ivory", "cream": "ivory", "yellow": "mustard", "purple": "plum"}
+COLOUR_WORDS = {"black": "charcoal", "white": "ivory", "yellow": "mustard", "purple": "plum", "roses": "rose"}
 
 
 def fill(rows: list[Row]) -> str:
-    """Takes the rows of `cfrecommend.read_events`, and returns the import's summary."""
+    """Takes the rows of `cfrecommend.read_events`, and says what came of them."""
     products = _products(rows)
     Product.objects.bulk_create(products.values())
     users = _customers(rows)
     _choose_personas(rows, users, products)
     # Each customer now has an account, so that one who signs up later can never be given an imported customer's key.
-    return str(cfrecommend.import_events(row | {"shopper": users.get(row["shopper"])} for row in rows))
+    summary = cfrecommend.import_events(row | {"shopper": users.get(row["shopper"])} for row in rows)
+    return f"{len(products):,} products, {len(users):,} customers and {summary.added:,} events."
 
 
 def _products(rows: Iterable[Row]) -> dict[str, Product]:

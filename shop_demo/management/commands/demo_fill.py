@@ -27,23 +27,22 @@ class Command(BaseCommand):
         present = Source.objects.first()
         wanted = _source_of(orders) if orders else present or Source()
         if not present or present.digest != wanted.digest:
-            self.stderr.write(f"Filling the shop from {wanted}…", str)
-            rows = _read(orders) if orders else None
-            if present:
-                self._set_aside(present)
-            self._fill(wanted, rows)
-        call_command("cfrecommend_rebuild", stdout=self.stderr, stderr=self.stderr)
+            self.stdout.write(f"Filling the shop from {wanted}...")
+            self._fill(wanted, _read(orders) if orders else None, replacing=present)
+        call_command("cfrecommend_rebuild", verbosity=options["verbosity"])
 
-    @transaction.atomic
-    def _fill(self, source: Source, rows: list[imported.Row] | None) -> None:
-        for position, (slug, (name, tagline)) in enumerate(CATEGORIES.items()):
-            Category.objects.create(slug=slug, name=name, tagline=tagline, position=position)
-        if rows is None:
-            simulated.fill()
-        else:
-            self.stdout.write(imported.fill(rows))
-            Category.objects.filter(products=None).delete()
-        source.save()
+    def _fill(self, source: Source, rows: list[imported.Row] | None, replacing: Source | None) -> None:
+        if replacing:
+            self._set_aside(replacing)
+        with transaction.atomic():  # so that a fill that was interrupted starts again from nothing
+            for position, (slug, (name, tagline)) in enumerate(CATEGORIES.items()):
+                Category.objects.create(slug=slug, name=name, tagline=tagline, position=position)
+            if rows is None:
+                simulated.fill()
+            else:
+                self.stdout.write(imported.fill(rows))
+                Category.objects.filter(products=None).delete()
+            source.save()
 
     def _set_aside(self, present: Source) -> None:
         """Empty the shop for other orders, but only where a copy of it can be kept."""
