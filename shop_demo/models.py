@@ -1,4 +1,4 @@
-"""The shop's own tables. None of them knows about cfrecommend."""
+"""The shop's own tables. None of them depends on cfrecommend."""
 
 from decimal import Decimal
 
@@ -134,6 +134,7 @@ def new_order_number() -> str:
 class Order(models.Model):
     number = models.CharField(primary_key=True, max_length=20, default=new_order_number)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="orders")
+    shopper = models.CharField(max_length=200, blank=True)  # cfrecommend's key for the buyer, who may be a guest
     name = models.CharField("Full name", max_length=100)
     address = models.CharField("Delivery address", max_length=200)
     placed = models.DateTimeField(default=timezone.now)

@@ -18,6 +18,7 @@ CFRECOMMEND = {
     "PRICE_FIELD": "price",
     "TEXT_FIELDS": ["name", "description"],
     "SHOPPER_FIELDS": ["profile__home"],
+    "ORDER_LINES": "shop_demo.backfill.order_lines",
     "DISPLAY_FIELDS": {"image": "picture", "price": "price"},
     "PRICE_FORMAT": "£{}",
 }

@@ -37,6 +37,7 @@ def fill() -> None:
     events = [event for user, visit in visits for event in history.record(user, visit)]
     history.save()
     cfrecommend.import_events(events)
+    cfrecommend.backfill()  # the purchases, from the shop's own orders
     results.fill(visits, history.credits, now)
 
 
@@ -51,7 +52,7 @@ def _sign_up(shoppers: list[Shopper]) -> dict[str, User]:
 
 
 class History:
-    """Turns visits into the shop's own rows, and into events in cfrecommend's import format."""
+    """Turns visits into the shop's own rows, and into browsing events in cfrecommend's import format."""
 
     def __init__(self, products: list[Product], random: Random) -> None:
         self.random = random
@@ -69,7 +70,7 @@ class History:
         for number, step in enumerate(steps):
             yield {"shopper": user.pk, "time": visit.time + timedelta(minutes=number - len(steps)), **step}
         if visit.bought:
-            yield from self._order(user, visit)
+            self._order(user, visit)
 
     def _browsing(self, user: User, visit: Visit) -> Iterator[dict[str, Any]]:
         for product in visit.viewed:
@@ -92,17 +93,22 @@ class History:
                 )
                 yield {"kind": "review", "item": product.pk, "rating": rating}
 
-    def _order(self, user: User, visit: Visit) -> Iterator[dict[str, Any]]:
-        number = f"HH-{10001 + len(self.orders)}"
-        self.orders.append(Order(pk=number, user=user, name=user.first_name, address="Simulated", placed=visit.time))
+    def _order(self, user: User, visit: Visit) -> None:
+        order = Order(
+            number=f"HH-{10001 + len(self.orders)}",
+            user=user,
+            shopper=str(user.pk),
+            name=user.first_name,
+            address="1 Simulated Street",
+            placed=visit.time,
+        )
+        self.orders.append(order)
         if visit.clicked:
-            self.credits[visit.clicked[-1]].append(number)
+            self.credits[visit.clicked[-1]].append(order.pk)
         for product in visit.bought:
             sold = self.random.choice(self.variants[product.pk] or [product])
             quantity = self.random.choice([1, 1, 2]) if TYPES[product.drawing].price < 20 else 1
-            self.lines.append(Line(order_id=number, product_id=sold.pk, quantity=quantity, price=sold.price))
-            purchase = {"item": sold.pk, "order": number, "quantity": quantity, "price": sold.price}
-            yield {"kind": "purchase", "shopper": user.pk, "time": visit.time, **purchase}
+            self.lines.append(Line(order=order, product=sold, quantity=quantity, price=sold.price))
 
     def save(self) -> None:
         Order.objects.bulk_create(self.orders)

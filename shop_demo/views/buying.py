@@ -69,6 +69,7 @@ def checkout(request: HttpRequest) -> HttpResponse:
 
 @transaction.atomic
 def _place(request: HttpRequest, order: Order, lines: list[Line]) -> None:
+    order.shopper = cfrecommend.shopper_key(request)  # for the backfill
     order.save(force_insert=True)
     for line in lines:
         if not line.product.add_stock(-line.quantity):

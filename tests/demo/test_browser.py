@@ -1,0 +1,75 @@
+import pytest
+
+from tests.demo.conftest import serving
+
+pytestmark = pytest.mark.system
+
+PICKS = ".cfrecommend--recommended_for .cfrecommend__name"
+
+
+@pytest.fixture(scope="module")
+def shop(chromium, tmp_path_factory):
+    pytest.importorskip("playwright")
+    with serving(tmp_path_factory.mktemp("demo")) as shop:
+        yield shop
+
+
+@pytest.fixture
+def page(shop, chromium):
+    """A phone-sized page that fails its test on any error, broken policy or request to another host."""
+    from playwright.sync_api import sync_playwright
+
+    faults = []
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+        page = browser.new_page(base_url=shop.address, user_agent="Mozilla/5.0", viewport={"width": 360, "height": 740})
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith(shop.address) or faults.append(request.url))
+        yield page
+    assert faults == []
+
+
+def picks(page):
+    page.locator(PICKS).first.wait_for()
+    return page.locator(PICKS).all_inner_texts()
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_guest_s_clicks_change_their_list_and_end_in_an_order(page):
+    page.goto("/")
+    before = picks(page)
+    page.goto("/search/?q=meadow+watering")
+    page.get_by_role("link", name="Meadow watering can").click()
+    page.get_by_role("button", name="Add to cart").click()
+    page.get_by_role("link", name="Check out").wait_for()
+    assert fits(page)
+    page.goto("/")
+    assert picks(page) != before
+    page.goto("/checkout/")
+    page.get_by_role("button", name="Place order").click()
+    page.get_by_text("Thank you for your order").wait_for()
+    assert fits(page)
+
+
+def test_the_switcher_changes_the_lists_and_reasons_stay_on(page):
+    page.goto("/")
+    before = picks(page)
+    assert not page.locator(".cfrecommend__reason").first.is_visible()
+    page.get_by_label("Show reasons").check()
+    page.get_by_text("Shop as").click()
+    page.get_by_role("button", name="Maya").click()
+    page.get_by_text("Welcome back, Maya").wait_for()
+    assert picks(page) != before
+    assert page.locator(".cfrecommend__reason").first.is_visible()
+    assert fits(page)
+
+
+def test_the_printed_login_opens_the_admin(page, shop):
+    page.goto("/admin/login/?next=/admin/shop_demo/product/")
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(shop.password)
+    page.get_by_role("button", name="Log in").click()
+    assert "Select product" in page.locator("#content h1").inner_text()
