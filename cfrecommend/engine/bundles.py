@@ -45,23 +45,25 @@ class Bundles:
         lengths = np.count_nonzero(partners.shared, axis=1)
 
         def fill(part: slice) -> None:
-            out = rules[part], gains[part]
-            _mine(ids[part], partners.ids[part], lengths[part], shop, guards, params.max_rule_size, out)
+            depths = params.max_rule_size
+            scratch = tuple(
+                np.zeros(shape, np.int64) for shape in (len(self.holding), depths, depths, (depths, PARTNERS))
+            )
+            _mine(ids[part], partners.ids[part], lengths[part], shop, guards, scratch, (rules[part], gains[part]))
 
         in_threads(fill, even_parts(self.holding[ids]))
         return Lists(starts_of(np.count_nonzero(gains, axis=1)), rules[gains > 0])
 
 
 @compiled
-def _mine(ids: Array, partners: Array, lengths: Array, shop: Any, guards: Any, max_size: int, out: Any) -> None:
+def _mine(ids: Array, partners: Array, lengths: Array, shop: Any, guards: Any, scratch: Any, out: Any) -> None:
     """Tries the product alone on the left, and then, depth first, with each set of commoner partners."""
     (starts, holders), baskets, buyer, holding, total = shop
     min_count, min_buyers, min_confidence, min_lift = guards
     rules, gains = out
-    slots = np.zeros(len(holding), np.int64)
     # For each depth: the partner added on the left, the baskets with that left side, and those with each partner too.
-    added, support = np.zeros(max_size, np.int64), np.zeros(max_size, np.int64)
-    counts = np.zeros((max_size, PARTNERS), np.int64)
+    slots, added, support, counts = scratch
+    max_size = len(added)
     for place in range(len(ids)):
         product, length = ids[place], lengths[place]
         if length == 0:
@@ -71,7 +73,7 @@ def _mine(ids: Array, partners: Array, lengths: Array, shop: Any, guards: Any, m
         left = np.zeros((max_size, bits.shape[1]), np.uint64)
         # The more partners are tried, the more of them would pass by chance.
         needed = CHANCE + np.log(length)
-        depth, support[0], added[0] = 0, len(own), -1
+        depth, support[0], added[0] = int64(0), len(own), -1
         while depth >= 0:
             for word in range(bits.shape[1]):
                 left[depth, word] = left[depth - 1, word] & bits[added[depth], word] if depth else ~uint64(0)

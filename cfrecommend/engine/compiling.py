@@ -6,8 +6,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from cfrecommend.engine.instructions import prefetch  # noqa: F401
-
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from cfrecommend.engine.events import Shop
-from cfrecommend.engine.learned import Learned
 from cfrecommend.engine.learning import learn
 from cfrecommend.engine.metrics import Estimate, Outcome, overall, verdict
 from cfrecommend.engine.model import Model
@@ -72,14 +71,13 @@ def evaluate(
     replay = Replay(shop, days)
     # The yardstick stays the same whatever the tuning makes of purchases and diversity.
     tunings = {"tuning": params, **(rivals or {}), "best_sellers": Params(method="best_sellers")}
-    learned: list[tuple[Params, Learned]] = []
+    blends = [tuning for tuning in tunings.values() if tuning.method == "blend"]
+    # A draft goes live with the weights that the live tuning has learned, so a rival's are shared in the same way.
+    learned = learn(replay.past, blends[-1], None, lambda stage, done: progress(stage, done / 2)) if blends else None
     outcomes: dict[str, dict[str, Outcome]] = {}
     for done, (name, tuning) in enumerate(tunings.items()):
-        progress("evaluating", done / len(tunings))
-        fitted = next((fitted for other, fitted in learned if not other.needs_rebuild(tuning)), None)
-        if fitted is None and tuning.method == "blend":
-            learned.append((tuning, fitted := learn(replay.past, tuning)))
-        outcomes[name] = replay.run(Model(replay.past, tuning, fitted), PAGES.get(name, Ranker.also_bought))
+        progress("evaluating", (1 + done / len(tunings)) / 2)
+        outcomes[name] = replay.run(Model(replay.past, tuning, learned), PAGES.get(name, Ranker.also_bought))
     progress("evaluating", 1)
 
     catalogue, ours = int(np.count_nonzero(shop.products.listed)), outcomes["tuning"]

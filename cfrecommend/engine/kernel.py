@@ -12,7 +12,7 @@ from numpy import float32, uint64
 from cfrecommend.engine.compiling import compiled
 from cfrecommend.engine.events import Array
 from cfrecommend.engine.instructions import prefetch
-from cfrecommend.engine.selection import LAST_ID, prune, select, selection_space  # noqa: F401
+from cfrecommend.engine.selection import select, selection_space
 
 SHARED_COSINE, PEARSON, EUCLIDEAN = range(3)
 AHEAD = 8  # how many entries early a row of the right matrix is requested from memory

@@ -36,7 +36,8 @@ def select(scores: Array, ids: Array, size: Any, floor: Any, k: int, scratch: tu
         for start in range(uint64(0), size, piles):
             for pile in range(min(piles, size - start)):
                 peaks[pile] = max(peaks[pile], bits[start + pile])
-        low, high = 0, 2**31 - 1
+        low: Any = 0
+        high: Any = 2**31 - 1
         for _ in range(14):  # which settles the exponent and six bits more
             middle, above = np.int32(high - (high - low) // 2), np.int32(0)
             for pile in range(piles):

@@ -51,10 +51,9 @@ class ShopperNeighbours:
         votes = Neighbours(
             np.column_stack([rows.astype(np.int32), near.ids]),
             np.column_stack([np.full(len(rows), VETO, np.float32), near.scores]),
-            near.shared,
         )
         offered = strongest(votes.to_matrix(len(self.ids)), self.liked, OFFERED, skip_self=False)
-        similar = Neighbours(self.ids[near.ids], near.scores, near.shared)
+        similar = Neighbours(self.ids[near.ids], near.scores)
         return {"similar_shoppers": similar.to_lists("similar_shoppers"), "user_based": offered.to_lists("user_based")}
 
     def _nearest(self, rows: Array) -> Neighbours:
@@ -72,7 +71,7 @@ class ShopperNeighbours:
         scores = np.hstack([acting.scores, np.zeros_like(alike.scores)])
         scores += params.profile_weight * shared * scale[rows, None] * scale[ids]
         scores[scores < params.user_threshold * ROUNDING] = 0
-        return Neighbours.best(ids, scores, np.hstack([acting.shared, np.zeros_like(alike.shared)]), k)
+        return Neighbours.best(ids, scores, k)
 
 
 def _shelves(category: Array) -> csr_array:

@@ -22,15 +22,14 @@ class Neighbours:
 
     ids: Array
     scores: Array
-    shared: Array  # how many entries the two have in common
 
     @classmethod
-    def best(cls, ids: Array, scores: Array, shared: Array, k: int) -> Self:
+    def best(cls, ids: Array, scores: Array, k: int) -> Self:
         """The best k in each row of candidates that are in no order, and whose scores are not negative."""
-        bits = scores.astype(np.float32, copy=False).view(np.int32).astype(np.int64)
-        order = np.argsort(ids - (bits << 32), axis=1)[:, :k] + np.arange(len(ids))[:, None] * ids.shape[1]
-        found = scores.take(order) > 0
-        return cls(*(column.take(order) * found for column in (ids, scores, shared)))
+        keys = ids - (scores.astype(np.float32, copy=False).view(np.int32).astype(np.int64) << 32)
+        keys.sort()
+        best = (-(keys[:, :k] >> 32)).astype(np.int32).view(np.float32)
+        return cls(keys[:, :k].astype(np.int32) * (best > 0), best)
 
     def to_lists(self, name: str) -> Lists:
         found = self.scores > 0
@@ -41,6 +40,11 @@ class Neighbours:
         found = self.scores != 0
         starts = starts_of(found.sum(axis=1))
         return csr_array((self.scores[found], self.ids[found], starts), shape=(len(found), width))
+
+
+@dataclass(frozen=True)
+class Overlapping(Neighbours):
+    shared: Array  # how many entries the two have in common
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Similarity:
 
     def nearest(
         self, k: int, rows: Array | None = None, *, threshold: float = 0, min_overlap: int = 1, shrinkage: float = 0
-    ) -> Neighbours:
+    ) -> Overlapping:
         """The k most similar other rows, for each of rows (by default, all)."""
         return strongest(
             self.matrix,
@@ -98,7 +102,7 @@ def strongest(
     shrinkage: float = 0,
     skip_self: bool = True,
     on_shared: int | None = None,
-) -> Neighbours:
+) -> Overlapping:
     """The k highest positive scores in each of these rows of left @ right, which is never held whole.
 
     With n terms in the sum, score[i, j] = (left @ right)[i, j] * row_scale[i] * column_scale[j] * n / (n + shrinkage).
@@ -116,7 +120,7 @@ def strongest(
     floor = max(np.float32(threshold * ROUNDING), np.finfo(np.float32).tiny)
     limits = floor, np.float32(max(min_overlap, 1)), np.float32(shrinkage), skip_self, on_shared or 0
     shape = len(rows), k
-    found = Neighbours(np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, np.int32))
+    found = Overlapping(np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, np.int32))
 
     def fill(part: slice) -> None:
         kernel.best_of_rows(

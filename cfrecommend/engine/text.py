@@ -18,8 +18,8 @@ TEXT_WEIGHT, CATEGORY_WEIGHT = 0.7, 0.3
 PRICE_WEIGHT = 0.2  # the share of its score that a product can lose by a very different price
 TEXT_LENGTH = 300  # characters read; the name comes first
 NAME_WORDS = 8  # the words that make a fingerprint
-# A product is compared only with this many others that share a word or its category: those nearest on the shelf.
-WORD_GROUP, CATEGORY_GROUP = 128, 48
+# The shelf is in order of category and price. Of the products that share a word, only this many, side by side, meet.
+WORD_GROUP = 128
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, kana, Chinese characters and hangul
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
@@ -47,27 +47,40 @@ class Likeness:
 
         rarity = np.log1p(np.count_nonzero(products.listed) / np.bincount(word)[word])
         weight = rarity * inverse_norms(csr_array((rarity, word, starts), shape=(size, len(vocabulary))))[item]
+        weight *= TEXT_WEIGHT**0.5
         shelf = np.argsort(np.lexsort((products.price, products.category)))
-        shelved = np.flatnonzero(products.listed & (products.category > 0))
-        self.group = np.zeros(size, np.int64)
-        self.group[shelved] = 1 + _groups(products.category[shelved], shelf[shelved], CATEGORY_GROUP)
-        columns = np.concatenate([size + 1 + _groups(word, shelf[item], WORD_GROUP), self.group[shelved]])
-        values = np.concatenate([weight * TEXT_WEIGHT**0.5, np.full(len(shelved), CATEGORY_WEIGHT**0.5)])
-        places = np.concatenate([item, shelved]).astype(np.int32), columns.astype(np.int32)
-        self.matrix = csr_array((values.astype(np.float32), places), shape=(size, columns.max(initial=0) + 1))
-        self.transposed = self.matrix.T.tocsr()
+        self.anywhere = _linked(item, _groups(word, shelf[item], WORD_GROUP), weight, size)
+
+        # The same again, with each category's words kept apart, and a faint link between neighbours on the shelf.
+        category = np.unique(products.category, return_inverse=True)[1]
+        own, shelved = products.category[item] != 0, np.flatnonzero(products.listed & (products.category != 0))
+        by_word = _groups(word[own] * size + category[item[own]], shelf[item[own]], WORD_GROUP)
+        by_shelf = _groups(category[shelved], shelf[shelved], CANDIDATES + 1)
+        self.within = _linked(
+            np.concatenate([item[own], shelved]),
+            np.concatenate([by_word + size, by_shelf]),
+            np.concatenate([weight[own], np.full(len(shelved), 1e-4)]),
+            size,
+        )
 
     def lists(self, ids: Array) -> Lists:
-        found = strongest(self.matrix, self.transposed, CANDIDATES, rows=ids)
-        own, other = np.asarray(ids, np.int64)[:, None], found.ids
-        category, price = self.products.category, self.products.price
-        # Products in one group have had their category counted already.
-        uncounted = (category[own] == category[other]) & (self.group[own] != self.group[other])
-        cheaper, dearer = np.minimum(price[own], price[other]), np.maximum(price[own], price[other])
+        own, category, price = np.asarray(ids, np.int64)[:, None], self.products.category, self.products.price
+        inside, outside = strongest(*self.within, CANDIDATES, rows=ids), strongest(*self.anywhere, KEPT, rows=ids)
+        elsewhere = (category[outside.ids] != category[own]) | (category[own] == 0)
+        other = np.hstack([inside.ids, outside.ids])
+        scores = np.hstack([(inside.scores + CATEGORY_WEIGHT) * (inside.scores > 0), outside.scores * elsewhere])
+        theirs = price[other]
+        cheaper, dearer = np.minimum(price[own], theirs), np.maximum(price[own], theirs)
         priced = (cheaper > 0) & (dearer < np.inf)
         ratio = np.divide(cheaper, dearer, out=np.ones(other.shape, np.float32), where=priced)
-        scores = (found.scores + np.float32(CATEGORY_WEIGHT) * uncounted) * (1 - PRICE_WEIGHT * (1 - ratio))
-        return Neighbours.best(other, np.where(found.scores > 0, scores, 0), found.shared, KEPT).to_lists("similar")
+        return Neighbours.best(other, scores * (1 - PRICE_WEIGHT * (1 - ratio)), KEPT).to_lists("similar")
+
+
+def _linked(item: Array, feature: Array, weight: Array, size: int) -> tuple[csr_array, csr_array]:
+    """The (products, features) matrix and its transpose."""
+    places = item.astype(np.int32), feature.astype(np.int32)
+    matrix = csr_array((weight.astype(np.float32), places), shape=(size, feature.max(initial=0) + 1))
+    return matrix, matrix.T.tocsr()
 
 
 def _groups(feature: Array, shelf: Array, most: int) -> Array:

@@ -34,6 +34,11 @@ def test_a_category_adds_to_text_and_serves_without_it():
     assert alike(catalogue("mug", "mug", "mug", "rug", "hat", category=[4, 5, 4, 4, 0])) == [3, 2, 4]
 
 
+def test_in_a_large_category_any_shared_word_beats_none_whatever_other_categories_offer():
+    texts = ["green regency teacup", *[f"thing{n}" for n in range(300)], *["regency teacup print"] * 40, "regency jug"]
+    assert alike(catalogue(*texts, category=[1] * 301 + [2] * 40 + [1]))[0] == 342
+
+
 def test_a_near_price_breaks_a_tie_but_makes_no_likeness_alone():
     assert alike(catalogue("mug", "mug", "mug", "rug", price=[10, 90, 12, 10])) == [3, 2]
 
