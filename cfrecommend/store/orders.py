@@ -28,6 +28,8 @@ def record(
     key: str, shopper_key: str | None, lines: Sequence[Line], time: int, list_prices: dict[int, float | None]
 ) -> None:
     """Make `lines` the order's purchases. One without a price keeps the stored price, or else takes the list price."""
+    if not lines and not Order.objects.using(alias()).filter(key=key).exists():
+        return
     with transaction.atomic(alias()):
         # The shopper is locked before the order, as in a merge, so that the two cannot deadlock.
         shopper = locked_shopper(shopper_key) if shopper_key else None

@@ -56,6 +56,7 @@ class Watch:
         self.deadline = self.began + self.patience
         self.queried = False
         self.busy_timeout: int | None = None
+        self.mysql_line: tuple[int, int] | None = None  # the socket, and the server's id for the connection
 
     def __enter__(self) -> None:
         connection = self.connection
@@ -66,6 +67,7 @@ class Watch:
             return  # its own busy time-out bounds the wait
         if state.started.acquire(blocking=False):
             _start(_watch)
+        self._note_line()
         if connection.connection is None and _is_separate(connection):
             connection.settings_dict["OPTIONS"].setdefault("connect_timeout", PATIENCE)
             if state.frozen:
@@ -83,10 +85,16 @@ class Watch:
     def _execute(self, execute: Callable[..., Any], *statement: Any) -> Any:
         with self.lock:
             self.deadline, self.queried = time.monotonic() + self.patience, True
+            self._note_line()
         if self.patience == HURRIED and self.connection.vendor == "sqlite" and self.busy_timeout is None:
             (self.busy_timeout,) = self.connection.connection.execute("PRAGMA busy_timeout").fetchone()
             self.connection.connection.execute(f"PRAGMA busy_timeout = {HURRIED * 1000:.0f}")
         return execute(*statement)
+
+    def _note_line(self) -> None:
+        """mysqlclient will not tell another thread while a query runs."""
+        if self.connection.vendor == "mysql" and (driver := self.connection.connection) is not None and driver.open:
+            self.mysql_line = driver.fileno(), driver.thread_id()
 
     def _release(self) -> None:
         connection = self.connection
@@ -102,16 +110,17 @@ class Watch:
         """Raise `Stalled` if that is what `error` means, and prepare for the next attempt."""
         connection, cause = self.connection, error.__cause__
         slow = time.monotonic() - self.began > PATIENCE * 0.9
-        lost = connection.connection is None or not connection.is_usable()
+        # A transaction that failed answers no query, and keeps nothing if its connection has broken.
+        lost = not connection.in_atomic_block and (connection.connection is None or not connection.is_usable())
         if connection.vendor == "sqlite":
             locked = getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
         else:
             locked = connection.vendor == "postgresql" or bool(_MYSQL_STALLS.intersection(error.args))
         if not (lost or locked):
             return
-        if self.patience == PATIENCE:
+        if slow and self.patience == PATIENCE:
             state.hurry_until = time.monotonic() + HURRY_FOR
-        if lost and not connection.in_atomic_block:
+        if lost:
             connection.close()  # a worker outside any request would otherwise keep it for ever
         if lost and slow and _is_separate(connection) and not state.frozen:
             state.frozen = True
@@ -122,19 +131,20 @@ class Watch:
 
     def interrupt(self) -> None:
         """Cancel the running query, if any. If a database of our own does not even answer that, hang up on it."""
-        with self.lock, suppress(Exception):
+        with self.lock, suppress(OSError, self.connection.Database.Error):
             if state.watches.get(self.connection) is not self or time.monotonic() < self.deadline:
                 return
             self.deadline = time.monotonic() + PATIENCE
             if (driver := self.connection.connection) is None:
                 return
+            line, number = self.mysql_line or (None, None)
             answered = threading.Event()
-            asking = _start(_cancel, self.connection, driver, answered)
+            asking = _start(_cancel, self.connection, number, answered)
             # The shop's own connection is not ours to break, and a late cancellation could hit its next query.
             asking.join(PATIENCE / 2 if _is_separate(self.connection) else None)
             if not answered.is_set() and _is_separate(self.connection):
-                with socket.fromfd(driver.fileno(), socket.AF_INET, socket.SOCK_STREAM) as line:
-                    line.shutdown(socket.SHUT_RDWR)
+                with socket.fromfd(line or driver.fileno(), socket.AF_INET, socket.SOCK_STREAM) as duplicate:
+                    duplicate.shutdown(socket.SHUT_RDWR)
 
 
 def _watch() -> None:
@@ -145,12 +155,13 @@ def _watch() -> None:
                 _start(watch.interrupt)
 
 
-def _cancel(connection: Any, driver: Any, answered: threading.Event) -> None:
-    with suppress(Exception):
+def _cancel(connection: Any, mysql_id: int | None, answered: threading.Event) -> None:
+    driver = connection.connection
+    with suppress(Error, connection.Database.Error):
         if connection.vendor == "mysql":
             with closing(connection.copy()) as other, other.cursor() as cursor:
-                cursor.execute(f"KILL QUERY {driver.thread_id():d}")
-        else:
+                cursor.execute(f"KILL QUERY {mysql_id}")
+        elif driver is not None:
             getattr(driver, "cancel_safe", driver.cancel)()  # psycopg 3's older call holds the GIL while it waits
         answered.set()
 
@@ -159,7 +170,7 @@ def _await_thaw(connection: Any) -> None:
     """Wait for a frozen database, so that no request has to. One that refuses at once costs them nothing."""
     while state.frozen:
         began = time.monotonic()
-        with suppress(Exception), closing(connection.copy()) as other:
+        with suppress(Error), closing(connection.copy()) as other:
             other.ensure_connection()
             break
         state.frozen = time.monotonic() - began > PATIENCE / 2

@@ -5,16 +5,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any
 
 from django.db import connections
 
 from cfrecommend import limits
+from cfrecommend.store import guard
 from cfrecommend.store.dialect import connection
-from cfrecommend.store.guard import guarded, logger
-from cfrecommend.store.watchdog import Stalled, Watch
+from cfrecommend.store.guard import logger
+from cfrecommend.store.watchdog import Stalled
 
 RETRY_EVERY = 0.5  # seconds
 
@@ -35,7 +34,8 @@ os.register_at_fork(after_in_child=waiting.clear)  # they are the parent's to wr
 def submit(write: Write) -> None:
     """Never raises."""
     behind = write.subject and waiting and any(earlier.subject == write.subject for earlier in waiting.copy())
-    if not behind and _finished(write):
+    # In the shop's transaction a write gives way to any lock, which is no fault yet.
+    if not behind and _finished(write, quiet=connection().in_atomic_block):
         return
     with _lock:
         if len(waiting) >= limits.BACKLOG:
@@ -47,31 +47,26 @@ def submit(write: Write) -> None:
             threading.Thread(target=_drain, name="cfrecommend-backlog", daemon=False).start()
 
 
-def _finished(write: Write) -> bool:
-    """Make one attempt. False if another is called for."""
-    again, ours = False, connection()
-    with guarded(write.place):
-        try:
-            with Watch(ours), ExitStack() as stack:
-                if ours.in_atomic_block and getattr(ours, "mysql_is_mariadb", False):
-                    stack.enter_context(ours.execute_wrapper(_without_waiting))
-                write.action()
-        except Stalled as error:
-            again = write.repeatable or not error.in_doubt
-            raise
-    return not again
-
-
-def _without_waiting(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-    """InnoDB ends a deadlock by rolling back a whole transaction, here the shop's. Who never waits is never in one."""
-    return execute(sql if "SAVEPOINT" in sql else f"SET STATEMENT innodb_lock_wait_timeout = 0 FOR {sql}", *rest)
+def _finished(write: Write, *, quiet: bool) -> bool:
+    """Make one attempt. False if another is called for, which `quiet` does not count as a fault."""
+    try:
+        with guard.contained(), guard.giving_way():
+            write.action()
+    except Exception as error:
+        again = isinstance(error, Stalled) and (write.repeatable or not error.in_doubt)
+        if not (again and quiet):
+            guard.report(write.place, error)
+        return not again
+    guard.record_faults()
+    return True
 
 
 def _drain() -> None:
+    failed = False
     try:
         while True:
             leaving = not threading.main_thread().is_alive()
-            if _finished(waiting[0]):
+            if _finished(waiting[0], quiet=failed):
                 with _lock:
                     waiting.popleft()
                     if not waiting:
@@ -80,6 +75,7 @@ def _drain() -> None:
                 logger.error("%d writes are dropped, because the process is ending", len(waiting))
                 return
             else:
+                failed = True
                 time.sleep(RETRY_EVERY)
     finally:
         connections.close_all()

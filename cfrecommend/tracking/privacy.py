@@ -94,10 +94,10 @@ def prune() -> int:
         return 0
     limit, events = int(time.time() - days * DAY), Event.objects.using(alias())
     Click.objects.using(alias()).filter(time__lt=limit).delete()
-    ids = events.aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
+    ids = events.aggregate(first=Min("pk"), last=Max("pk"))
     old = events.filter(kind=Event.Kind.VIEW, time__lt=limit)
     deleted = 0
-    for start in range(ids["first"], ids["last"] + 1, PRUNE_STEP):
+    for start in range(ids["first"] or 0, (ids["last"] or 0) + 1, PRUNE_STEP):
         with turn():
             deleted += old.filter(pk__gte=start, pk__lt=start + PRUNE_STEP).delete()[0]
     return deleted

@@ -6,9 +6,10 @@ from typing import Any
 from django.apps import apps
 from django.contrib.auth import get_user_model, user_logged_in
 from django.db import transaction
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, pre_delete
 
 from cfrecommend.store.dialect import alias
+from cfrecommend.store.guard import guarded
 from cfrecommend.tracking import backlog
 from cfrecommend.tracking.guests import recognise
 from cfrecommend.tracking.privacy import erase, keys_of
@@ -18,6 +19,7 @@ def connect() -> None:
     user_logged_in.connect(_signed_in)
     for model in apps.get_models():
         if model._meta.concrete_model is get_user_model()._meta.concrete_model:  # a proxy signals in its own name
+            pre_delete.connect(_deleting, model)
             post_delete.connect(_deleted, model)
 
 
@@ -26,8 +28,16 @@ def _signed_in(request: Any, user: Any, **_: Any) -> None:
         recognise(request, user)
 
 
+def _deleting(instance: Any, **_: Any) -> None:
+    instance._cfrecommend_keys = set()
+    with guarded("forget"):
+        instance._cfrecommend_keys = keys_of(instance)  # while a deferred address can still be read
+
+
 def _deleted(instance: Any, using: str, **_: Any) -> None:
-    submit = partial(backlog.submit, backlog.Write("forget", partial(erase, keys_of(instance)), repeatable=True))
+    """Erase last, since deleting what belongs to the user may itself be tracked."""
+    write = backlog.Write("forget", partial(erase, instance._cfrecommend_keys), repeatable=True)
+    submit = partial(backlog.submit, write)
     if using == alias():
         submit()  # and if the deletion rolls back, so does this
     else:

@@ -8,6 +8,7 @@ from django.db import DatabaseError, connection, transaction
 from cfrecommend import backfill, forget, limits, shopper_key, track, track_order, track_refund
 from cfrecommend.models import Fault, Shopper
 from cfrecommend.store import guard
+from cfrecommend.store.dialect import query
 from cfrecommend.store.guard import guarded
 from cfrecommend.store.watchdog import Stalled
 from cfrecommend.tracking import backlog
@@ -94,10 +95,20 @@ def test_a_locked_row_of_ours_spares_the_shops_transaction_and_loses_nothing(tra
         cursor.execute("SELECT id FROM cfrecommend_shopper WHERE shop_key = 'guest:1' FOR UPDATE")
         with transaction.atomic():
             Order.objects.create()
-            track("guest:1", "cart", products[1])
+            track("guest:1", "cart", products[0])
+            track("guest:1", "share", products[1])
             Order.objects.create()
     assert caught_up()
-    assert (Order.objects.count(), counted("guest:1")) == (2, once(*products[:2]))
+    assert (Order.objects.count(), sorted(counted("guest:1"))) == (2, sorted(once(products[0], *products[:2])))
+
+
+def test_the_shops_lock_timeout_is_left_as_it_was(products):
+    if connection.vendor != "postgresql":
+        pytest.skip("is particular to PostgreSQL; set DATABASE_URL")
+    query("SELECT set_config('lock_timeout', '42s', true)")
+    track("a", "view", products[0])
+    backlog.submit(backlog.Write("track", lambda: query("SELECT 1 / 0")))
+    assert query("SHOW lock_timeout") == [("42s",)]
 
 
 def test_waiting_writes_keep_their_sequence_and_their_bound(transactional_db, monkeypatch, caplog):

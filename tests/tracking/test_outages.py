@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import closing, contextmanager
+from select import select
 from subprocess import PIPE
 from urllib.parse import urlsplit
 
@@ -26,6 +27,7 @@ def storefront(spawn):
 
         def request(view):
             print(view, file=process.stdin, flush=True)
+            assert select([process.stdout], [], [], 60)[0], "The shop hangs."
             seconds, orders = process.stdout.readline().split()
             assert float(seconds) < PROMPTLY
             return int(orders)

@@ -56,7 +56,7 @@ def test_erasure_covers_every_table_and_nobody_else(how, regular, visit, product
         "key": lambda: forget(regular.pk),
         "request": lambda: forget(visit(regular, Sec_GPC="1")),
         "delete": regular.delete,
-        "bulk delete": type(regular).objects.all().delete,
+        "bulk delete": type(regular).objects.only("pk").delete,
     }[how]()
     assert list(Shopper.objects.values_list("key", flat=True)) == ["other"]
     assert {model: model.objects.count() for model in WITH_A_SHOPPER if model.objects.exists()} == {Event: 1}
