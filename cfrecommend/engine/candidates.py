@@ -12,81 +12,108 @@ from cfrecommend.engine.clock import decay
 from cfrecommend.engine.events import Array
 from cfrecommend.engine.history import History
 from cfrecommend.engine.popularity import Popularity
-from cfrecommend.engine.shelf import LINKS, Shelf
+from cfrecommend.engine.ranking import largest
+from cfrecommend.engine.rows import LINK
+from cfrecommend.engine.shelf import Shelf
 
-SOURCES = 48  # the shopper's products whose links are followed
+# The lists that the blend follows, and from how many of a shopper's products, strongest first.
+FOLLOWED = {"related": 48, "next": 32, "ease": 100, "similar": 12}
 OWN, LINKED, POPULAR = 100, 160, 60  # how many candidates come from each
 CATEGORIES, PER_CATEGORY = 3, 15
-LIST_AT = np.repeat(np.arange(len(LINKS)), list(LINKS.values()))
 
 
 @dataclass(frozen=True)
 class Candidates:
     items: Array  # the shopper's own products come first
     own: Array  # where those are in the history
-    sources: Array  # where the products whose links were followed are in the history
-    pull: Array  # (2, sources): each one's weight in the long run, and just now
-    links: Array  # (LINKS, sources, candidates)
+    # For each list that is followed, from what the shopper has bought and from what they have not:
+    linked: Array  # (pulls, lists, 2, candidates): the sum of the links, each weighted by its source's pull
+    strongest: Array  # (lists, 2, candidates): the strongest of them
+    source: Array  # (lists, 2, candidates): the product that it is from
     shoppers: Array  # what similar shoppers say for each candidate
     profile: Array  # and shoppers with the same traits
     category: Array  # the share of the shopper's interest that is in its category
 
     @classmethod
     def of(cls, history: History, liked: Array, traits: Array, popularity: Popularity, shelf: Shelf) -> Self:
-        pull = _pull(history, popularity.overview.half_lives)
-        overall = pull.sum(axis=0)
-        sources = _largest(overall, SOURCES)
-        ids, scores = shelf.links(history.items[sources].tolist())
+        pulls = _pulls(history, popularity.overview.half_lives)
+        overall = pulls.sum(axis=0)
+        links, lengths, sources, lists = _follow(history, overall, shelf)
         by_trait, trait_shares = popularity.of_traits(traits)
         tastes, in_categories = _categories(history, overall, popularity)
-        extra = np.concatenate([liked["item"], by_trait, in_categories])
+        named = np.concatenate([liked["item"], by_trait, in_categories])
 
-        # Of the mentions of one product, the last stands for all. Cells of `last` that are not written are never read.
-        pool = np.concatenate([ids.ravel(), extra, popularity.top, history.items, [0]])
-        size = len(popularity.overview)
-        pool[pool >= size] = 0
-        last = np.empty(size, np.int32)
-        last[pool] = np.arange(len(pool), dtype=np.int32)
-        stands_for = last.take(pool).astype(np.intp)
-        linked, extra_at, top_at = np.split(stands_for, np.cumsum([ids.size, len(extra), len(popularity.top)]))[:3]
+        pool = np.concatenate([links["item"], named, popularity.top, history.items, [0]])
+        stands_for = _last_mentions(pool, len(popularity.overview))
+        linked_at, named_at = stands_for[: len(links)], stands_for[len(links) : len(links) + len(named)]
         own_from = len(pool) - len(history.items) - 1
-
-        votes = np.bincount(linked, (scores * overall[sources, None]).ravel(), len(pool))[:own_from]
-        voted = np.flatnonzero(votes > 0)
+        top_at = stands_for[len(links) + len(named) : own_from]
+        weighted = links["score"] * overall[sources].repeat(lengths)
+        votes = np.bincount(linked_at, weighted, len(pool))[:own_from]
+        voted = (votes > 0).nonzero()[0]
         chosen = np.zeros(len(pool), bool)
-        chosen[voted[_largest(votes[voted] * popularity.appeal.take(pool[voted]) ** 0.25, LINKED)]] = True
+        chosen[voted[largest(votes[voted] * popularity.promise.take(pool[voted]), LINKED)]] = True
         chosen[top_at[top_at < own_from][:POPULAR]] = True
-        chosen[extra_at] = True
-        own = _largest(overall + history.in_orders[1], OWN)
-        places = np.concatenate([own + own_from, np.flatnonzero(chosen[:own_from])])
+        chosen[named_at] = True
+        own = largest(overall + history.in_orders[1], OWN)
+        places = np.concatenate([own + own_from, chosen[:own_from].nonzero()[0]])
+        items, count = pool[places].astype(np.int32), len(places)
 
-        count = len(places)
         column = np.full(len(pool), count)  # Mentions of other products go to a spare column.
         column[places] = np.arange(count)
-        links = np.zeros((len(LINKS), len(sources), count + 1), np.float32)
-        row = (LIST_AT * len(sources) + np.arange(len(sources))[:, None]) * (count + 1)
-        links.reshape(-1)[row.ravel() + column.take(linked)] = scores.ravel()
-        extra_at = column[extra_at]
-        items = pool[places]
+        linked_at, named_at = column.take(linked_at), column.take(named_at)
+        used = (linked_at < count).nonzero()[0]
+        piece = np.arange(len(lengths)).repeat(lengths).take(used)
+        cell = ((2 * lists + (history.purchases[sources] == 0)) * count).take(piece) + linked_at.take(used)
+        shape = len(FOLLOWED), 2, count
+        cells, scores = 2 * len(FOLLOWED) * count, links["score"][used]
+        sums = [np.bincount(cell, pull * scores, cells) for pull in pulls[:, sources].take(piece, axis=1)]
+        best = np.zeros(cells, np.int64)  # A weight's bits above its source, so that one maximum finds both.
+        bits = weighted.take(used).view(np.int32).astype(np.int64) << 32
+        np.maximum.at(best, cell, bits + history.items[sources].take(piece))
         return cls(
-            items=items.astype(np.int32),
+            items=items,
             own=own,
-            sources=sources,
-            pull=pull[:, sources],
-            links=links[:, :, :count],
-            shoppers=np.bincount(extra_at[: len(liked)], liked["score"], count + 1)[:count],
-            profile=np.bincount(extra_at[len(liked) :][: len(by_trait)], trait_shares, count + 1)[:count],
+            linked=np.array(sums, np.float32).reshape(len(pulls), *shape),
+            strongest=(best >> 32).astype(np.int32).view(np.float32).reshape(shape),
+            source=best.astype(np.int32).reshape(shape),
+            shoppers=np.bincount(named_at[: len(liked)], liked["score"], count + 1)[:count],
+            profile=np.bincount(named_at[len(liked) :][: len(by_trait)], trait_shares, count + 1)[:count],
             category=_looked_up(*tastes, popularity.categories[0][items]),
         )
 
 
-def _pull(history: History, half_lives: Array) -> Array:
-    """Each of the two adds up to 1. "Just now" goes by the shopper's own last visit, however long ago that was."""
-    since = history.age - history.age.min(initial=np.inf)
-    pull = decay(since, half_lives[[3, 1], None]) * history.strength
-    pull[1] /= 1 + history.steps
-    pull /= np.maximum(pull.sum(axis=1, keepdims=True), 1e-30)
-    return pull
+def _pulls(history: History, half_lives: Array) -> Array:
+    """How much each of the shopper's products counts: in the long run, just now, and lately. Each adds up to 1.
+
+    They go by the shopper's own last visit, however long ago that was.
+    """
+    pulls = decay(history.age - history.age.min(initial=np.inf), half_lives[[3, 1, 2], None])
+    pulls[0] += 0.5
+    pulls[1] += 0.1
+    pulls[1] /= 1 + history.steps
+    pulls *= history.strength
+    pulls /= np.maximum(pulls.sum(axis=1, keepdims=True), 1e-30)
+    return pulls
+
+
+def _follow(history: History, overall: Array, shelf: Shelf) -> tuple[Array, Array, Array, Array]:
+    """Many lists end to end; and for each, its length, its source's place in the history, and which list it is."""
+    leading = np.argsort(-overall, kind="stable")[: max(FOLLOWED.values())]
+    found = shelf.rows(history.items[leading].tolist())
+    pieces = [row[name] for name, depth in FOLLOWED.items() for row in found[:depth]]
+    sources = [leading[:depth] for depth in FOLLOWED.values()]
+    lengths = np.array(list(map(len, pieces)), np.intp) // LINK.itemsize
+    lists = np.arange(len(FOLLOWED)).repeat([len(each) for each in sources])
+    return np.frombuffer(b"".join(pieces), LINK), lengths, np.concatenate(sources), lists
+
+
+def _last_mentions(pool: Array, size: int) -> Array:
+    """For each mention of a product, the place of the last. Products that are newer than the overview become 0."""
+    pool[pool >= size] = 0
+    last = np.empty(size, np.intp)  # Cells that are not written are never read.
+    last[pool] = np.arange(len(pool))
+    return last.take(pool)
 
 
 def _categories(history: History, overall: Array, popularity: Popularity) -> tuple[tuple[Array, Array], Array]:
@@ -95,8 +122,8 @@ def _categories(history: History, overall: Array, popularity: Popularity) -> tup
     if len(starts) <= 2:
         return (products[:0], overall[:0]), products[:0]
     theirs, at = np.unique(category[history.items], return_inverse=True)
-    shares = np.bincount(at, overall / 2) * (theirs > 0)
-    leading = [products[starts[c] : starts[c + 1]][:PER_CATEGORY] for c in theirs[_largest(shares, CATEGORIES)] if c]
+    shares = np.bincount(at, overall / 3) * (theirs > 0)
+    leading = [products[starts[c] : starts[c + 1]][:PER_CATEGORY] for c in theirs[largest(shares, CATEGORIES)] if c]
     return (theirs, shares), np.concatenate([products[:0], *leading])
 
 
@@ -106,11 +133,3 @@ def _looked_up(keys: Array, values: Array, wanted: Array) -> Array:
     at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     found: Array = values[at] * (keys[at] == wanted)
     return found
-
-
-def _largest(values: Array, count: int) -> Array:
-    """The positions of the largest values, rising. Ties go to the earlier."""
-    if len(values) <= count:
-        return np.arange(len(values))
-    keys = np.arange(len(values)) - (values.astype(np.float32).view(np.int32).astype(np.int64) << 32)
-    return np.sort(np.partition(keys, count)[:count] & 0xFFFFFFFF)

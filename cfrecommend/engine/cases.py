@@ -1,71 +1,77 @@
 """Cases to learn from: what a build of the past knew about a shopper's candidates, and which they then bought."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from cfrecommend.engine.behaviour import scramble
-from cfrecommend.engine.ease import Ease
-from cfrecommend.engine.events import Array, Events, Kind, Shop
+from cfrecommend.engine.candidates import Candidates
+from cfrecommend.engine.events import Array, Events, Kind
 from cfrecommend.engine.evidence import Evidence
-from cfrecommend.engine.learned import Learned
+from cfrecommend.engine.grouping import grouped
+from cfrecommend.engine.history import History
+from cfrecommend.engine.metrics import DISCOUNTS
 from cfrecommend.engine.model import Model
-from cfrecommend.engine.params import Params
+from cfrecommend.engine.rows import one_list
+from cfrecommend.engine.weights import FIXED
 
-DISCOUNTS = 1 / np.log2(np.arange(2, 12))  # of NDCG at 10
+WIDTH, MOST_WANTED = 64, 24  # of a case's candidates
+TINY = np.float32(1e-20)
 
 
 @dataclass(frozen=True)
-class Case:
-    """Arrays over candidates. There are two tasks: to find the first-time purchases, and to find them all."""
+class Cases:
+    """Each case has a few candidates that stand for all of them, and two tasks: without repeats, and with."""
 
-    shopper: int
-    terms: Array
-    features: Array
-    bought: Array  # before the cut
-    gains: Array  # (2, candidates): 1 / the best possible DCG where the task wants the candidate, and otherwise 0
+    terms: Array  # (cases, WIDTH, TERMS)
+    features: Array  # (cases, WIDTH, features)
+    gains: Array  # (cases, 2, WIDTH): what finding the candidate adds to NDCG at the top of a list
+    stands_for: Array  # (cases, 2, WIDTH): for how many of the task's candidates
 
-    def ndcg(self, scores: Array) -> Array:
-        tops = np.argsort(-np.stack([scores * ~self.bought, scores]), axis=1)[:, : len(DISCOUNTS)]
-        found: Array = np.take_along_axis(self.gains, tops, 1) @ DISCOUNTS[: tops.shape[1]]
-        return found
+    @classmethod
+    def joined(cls, each: list[tuple[Array, ...]]) -> Self:
+        return cls(*map(np.stack, zip(*each, strict=True)))
 
-
-def returning(past: Events, future: Events) -> Array:
-    """The shoppers with a past who go on to buy, in a fixed order that is as good as random."""
-    buyers = np.unique(future.shopper[(future.kind == Kind.PURCHASE) & (future.shopper > 0)])
-    buyers = buyers[np.isin(buyers, past.shopper)]
-    return buyers[np.argsort(scramble(buyers + len(past)), kind="stable")]
+    def __len__(self) -> int:
+        return len(self.gains)
 
 
-def cases(shop: Shop, params: Params, past: Events, future: Events, shoppers: Array) -> Iterator[Case]:
-    """Through the serving code, on a build that has not seen the future."""
-    model = Model(replace(shop, events=past), params)
-    model.learned = Learned(ease=Ease.of(model.touches, model.half_lives, model.size))
-    ranker = model.ranker()
+def replay(model: Model, sold: Events, shoppers: Array) -> Iterator[tuple[int, tuple[Array, ...]]]:
+    """The case of each shopper who went on to buy one of their candidates. The model has not seen what was sold."""
+    past, profiles, random = model.events, model.shop.profiles, np.random.default_rng(0)
+    ranker = model.blend_ranker(np.unique(past.item[np.isin(past.shopper, shoppers)]))
     rows = dict(model.shopper_rows(np.intersect1d(shoppers, model.shoppers)))
-    sold = future[future.kind == Kind.PURCHASE]
-    groups = (_grouped(column, shoppers) for column in (past.shopper, sold.shopper, shop.profiles.shopper))
+    groups = (grouped(column, shoppers) for column in (past.shopper, sold.shopper, profiles.shopper))
+    is_wanted = np.zeros(model.size, bool)
     for shopper, before, after, traits in zip(shoppers.tolist(), *groups, strict=True):
-        history = past[before]
-        evidence = ranker.evidence(history, rows.get(shopper), shop.profiles.trait[traits])
-        wanted = set(sold.item[after].tolist())
-        new = wanted.difference(history.item[history.kind == Kind.PURCHASE.value].tolist())
-        yield _case(shopper, evidence, new, wanted)
+        events, wanted = past[before], sold.item[after]
+        history = History.of(events, model.overview, model.params)
+        liked = one_list(rows.get(shopper), "user_based")
+        candidates = Candidates.of(history, liked, profiles.trait[traits], ranker.popularity, ranker.shelf)
+        is_wanted[wanted] = True
+        hits = is_wanted[candidates.items]
+        is_wanted[wanted] = False
+        if hits.any():
+            evidence = Evidence.of(history, candidates, ranker.popularity)
+            every = set(wanted.tolist())
+            new = every.difference(events.item[events.kind == Kind.PURCHASE.value].tolist())
+            best = np.array([[DISCOUNTS[: max(len(task), 1)].sum()] for task in (new, every)], np.float32)
+            yield shopper, _sampled(evidence, hits, best, random)
 
 
-def _case(shopper: int, evidence: Evidence, *tasks: set[int]) -> Case:
-    gains = np.zeros((2, len(evidence.items)), np.float32)
-    for gain, wanted in zip(gains, tasks, strict=True):
-        if wanted:
-            gain[(evidence.items == np.array(list(wanted))[:, None]).any(axis=0)] = 1 / DISCOUNTS[: len(wanted)].sum()
-    return Case(shopper, evidence.terms, evidence.features, evidence.bought, gains * evidence.terms.any(axis=0))
-
-
-def _grouped(column: Array, shoppers: Array) -> Iterator[Array]:
-    """Each shopper's positions in the column."""
-    at = np.flatnonzero(np.isin(column, shoppers))
-    at = at[np.argsort(column[at], kind="stable")]
-    starts, ends = (np.searchsorted(column[at], shoppers, side) for side in ("left", "right"))
-    return (at[start:end] for start, end in zip(starts, ends, strict=True))
+def _sampled(evidence: Evidence, hits: Array, best: Array, random: np.random.Generator) -> tuple[Array, ...]:
+    """Priority sampling (Duffield, Lund and Thorup 2007), which keeps what was bought and favours what scores well."""
+    bought = evidence.bought
+    weight = np.sqrt(FIXED @ evidence.terms)
+    weight /= np.where(bought, 2 * weight @ bought, weight @ ~bought) + TINY
+    wanted = random.permutation((hits & (weight > 0)).nonzero()[0])
+    weight[wanted], weight[wanted[:MOST_WANTED]] = 0, np.inf
+    priority = weight / (1 - random.random(len(weight), np.float32))
+    order = np.argsort(-priority)
+    threshold = priority[order[WIDTH]] if len(order) > WIDTH else 0
+    kept = order.take(np.arange(WIDTH), mode="clip")
+    real = (np.arange(WIDTH) < len(order)) & (weight[kept] > 0)
+    in_task = np.array([real & ~bought[kept], real])
+    stands_for = in_task * np.maximum(threshold / (weight[kept] + TINY), 1)
+    return evidence.terms.T[kept], evidence.features.T[kept], in_task * hits[kept] / best, stands_for

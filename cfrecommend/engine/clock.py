@@ -11,6 +11,7 @@ from cfrecommend.engine.params import Params
 DAY = 86_400
 QUIET = 0.05  # a day with under this share of a usual day's trade counts only in part
 LATEST = 0.1  # the share of all trade that makes up the latest period
+FEWEST = 300  # but in a small shop it takes this many purchases, or all of them
 SHORTEST_PERIOD = 0.5
 
 
@@ -36,7 +37,7 @@ class Clock:
         knots = end - DAY * np.column_stack([days, days + 1]).ravel()
         knots, first = np.unique(knots, return_index=True)
         ages = np.column_stack([elapsed[:-1], elapsed[1:]]).ravel()[first]
-        period = np.interp(LATEST * len(times), np.concatenate([[0], np.cumsum(counts)]), elapsed)
+        period = np.interp(max(LATEST * len(times), FEWEST), np.concatenate([[0], np.cumsum(counts)]), elapsed)
         return cls(knots.astype(np.float64), ages, max(float(period), SHORTEST_PERIOD))
 
     def age(self, times: Array) -> Array:

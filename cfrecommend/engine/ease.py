@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from cfrecommend.engine.clock import decay
 from cfrecommend.engine.events import Array
 from cfrecommend.engine.rows import Lists
-from cfrecommend.engine.shelf import LINKS
 from cfrecommend.engine.touches import Touches
 
+KEPT = 80
 HEAD = 3000  # The matrix is dense, so it covers only the products with the most people.
 
 
@@ -24,27 +24,27 @@ class Ease:
 
     @classmethod
     def none(cls) -> Self:
-        return cls(np.zeros(0, np.int32), np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float16))
+        return cls(np.zeros(0, np.int32), np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32))
 
     @classmethod
-    def of(cls, touches: Touches, half_lives: Array, size: int) -> Self:
-        weight = touches.strength * touches.by_customer * np.sqrt(decay(touches.age, half_lives[3]) + 0.05)
+    def of(cls, touches: Touches, half_lives: Array, rise: Array) -> Self:
+        weight = touches.strength * touches.by_customer * np.sqrt(decay(touches.age, half_lives[3] * 0.6) + 0.02)
         weight *= touches.breadth**-0.25
-        mass = np.bincount(touches.item, weight, size)
+        mass = np.bincount(touches.item, weight, size := len(rise))
         head = np.sort(np.argsort(-mass, kind="stable")[: min(HEAD, np.count_nonzero(mass))])
         if len(head) < 2:
             return cls.none()
         x = csr_array((weight, (touches.person, touches.item)), shape=(len(touches.shopper), size))[:, head]
         gram = (x.T @ x).toarray(order="F")
-        gram[np.diag_indices(len(head))] += 10 * gram.diagonal().mean()
+        gram[np.diag_indices(len(head))] += 25.0 * gram.diagonal().mean()
         inverse = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)[0].T
         weights = inverse + inverse.T
         weights /= -inverse.diagonal()
-        best = np.argpartition(-weights, min(LINKS["ease"], len(head) - 1), axis=1)[:, : LINKS["ease"]]
+        best = np.argpartition(weights * -rise[head], min(KEPT, len(head) - 1), axis=1)[:, :KEPT]
         scores = np.take_along_axis(weights, best, 1)
         order = np.argsort(-scores, axis=1, kind="stable")
         best, scores = np.take_along_axis(best, order, 1), np.take_along_axis(scores, order, 1)
-        return cls(head.astype(np.int32), head[best].astype(np.int32), np.maximum(scores, 0).astype(np.float16))
+        return cls(head.astype(np.int32), head[best].astype(np.int32), np.maximum(scores, 0) * np.float32(25.0 / 10))
 
     def lists(self, items: Array) -> Lists:
         known = np.isin(items, self.products)

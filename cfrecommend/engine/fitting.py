@@ -1,54 +1,29 @@
 """Fits the blend to cases, so that what was bought takes as large a share as it can of a shopper's total score."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
 
-from cfrecommend.engine.cases import Case
+from cfrecommend.engine.cases import TINY, WIDTH, Cases
 from cfrecommend.engine.events import Array
 from cfrecommend.engine.weights import FIXED, Weights
 
-SAMPLE, MOST_WANTED = 64, 24  # of a case's candidates
 UNITS = 48
 BATCH, EPOCHS, RATE = 64, 10, 0.01
 SHRINK = 20.0  # how hard the network is pulled to no correction at all, against the evidence of the cases
-TINY = np.float32(1e-20)
 
 
-@dataclass(frozen=True)
-class Sample:
-    """A few candidates that stand for all of a case's. With several cases, each array has them as its first axis."""
-
-    terms: Array  # (candidates, TERMS)
-    features: Array  # (candidates, features)
-    gains: Array  # (2, candidates)
-    stands_for: Array  # (2, candidates): how many of each task's candidates this one stands for
-
-    @classmethod
-    def of(cls, case: Case, random: np.random.Generator) -> Self:
-        """Priority sampling, which keeps what was bought and favours what scores well."""
-        weight = np.sqrt(FIXED @ case.terms)
-        weight /= np.bincount(case.bought, weight)[case.bought.astype(int)] * (1 + case.bought) + TINY
-        wanted = random.permutation(np.flatnonzero(case.gains[1]))
-        weight[wanted], weight[wanted[:MOST_WANTED]] = 0, np.inf
-        priority = weight / (1 - random.random(len(weight)))
-        order = np.argsort(-priority)
-        threshold = priority[order[SAMPLE]] if len(order) > SAMPLE else 0
-        kept = np.resize(order, SAMPLE)
-        real = (np.arange(SAMPLE) < len(order)) & (weight[kept] > 0)
-        counts = (np.maximum(threshold / (weight[kept] + TINY), 1) * real).astype(np.float32)
-        stands_for = np.stack([counts * ~case.bought[kept], counts])
-        return cls(case.terms.T[kept], case.features.T[kept], case.gains[:, kept] * real, stands_for)
+def fit(cases: Cases) -> list[Weights]:
+    """The weighted sum with its correction, with half of it, and with none. The cases' features are spoilt."""
+    weights = _fit_network(cases, _fit_terms(cases))
+    return [weights, replace(weights, output=weights.output / 2), Weights.fixed(weights.terms)]
 
 
-def fit(samples: Sequence[Sample]) -> tuple[Weights, Weights]:
-    """The weighted sum alone, and with its correction."""
-    every = Sample(*(np.stack([vars(sample)[name] for sample in samples]) for name in Sample.__dataclass_fields__))
-    terms = _fit_terms(every)
-    return Weights.fixed(terms), _fit_network(every, terms)
+def loss(weights: Weights, cases: Cases) -> float:
+    """Lower is better."""
+    scores = weights.score(*(table.reshape(len(cases) * WIDTH, -1).T for table in (cases.terms, cases.features)))
+    return _loss(scores.reshape(-1, WIDTH) + TINY, cases.gains, cases.stands_for)[0]
 
 
 def _loss(scores: Array, gains: Array, stands_for: Array) -> tuple[float, Array]:
@@ -61,32 +36,35 @@ def _loss(scores: Array, gains: Array, stands_for: Array) -> tuple[float, Array]
     return float(loss), (mass * (due / totals)).sum(axis=1) - wanted
 
 
-def _fit_terms(every: Sample) -> Array:
-    flat = every.terms.reshape(-1, len(FIXED))
+def _fit_terms(cases: Cases) -> Array:
+    flat = cases.terms.reshape(-1, len(FIXED))
 
     def objective(logs: Array) -> tuple[float, Array]:
         weights = (FIXED * np.exp(logs)).astype(np.float32)
         scores = flat @ weights + TINY
-        loss, slope = _loss(scores.reshape(-1, SAMPLE), every.gains, every.stands_for)
-        return loss + logs @ logs, (slope.ravel() / scores) @ flat * weights + 2 * logs
+        loss, slope = _loss(scores.reshape(-1, WIDTH), cases.gains, cases.stands_for)
+        return loss + logs @ logs / 2, (slope.ravel() / scores) @ flat * weights + logs
 
-    bounds = [(-4, 4)] * len(FIXED)
+    bounds = [(-5, 5)] * len(FIXED)
     best = minimize(objective, np.zeros(len(FIXED)), jac=True, bounds=bounds, options={"maxiter": 20})
-    weights: Array = (FIXED * np.exp(best.x)).astype(np.float32)
+    # Only proportions were learned. With the total that the fixed weights give, a term that the shop has yet to use,
+    # such as views after an import of orders alone, keeps its fixed weight and its place among the others.
+    totals, weights = flat.sum(axis=0), FIXED * np.exp(best.x)
+    weights = np.where(totals > 0, weights * (totals @ FIXED) / (totals @ weights), FIXED).astype(np.float32)
     return weights
 
 
-def _fit_network(every: Sample, terms: Array) -> Weights:
+def _fit_network(cases: Cases, terms: Array) -> Weights:
     """One hidden layer, by Adam with a falling rate."""
     random = np.random.default_rng(0)
-    count, width = len(every.gains), every.features.shape[2]
-    flat = every.features.reshape(-1, width)
+    count, width = len(cases.gains), cases.features.shape[2]
+    flat = cases.features.reshape(-1, width)
     low, high = flat.min(axis=0), flat.max(axis=0)
     some = flat[:: len(flat) // 50_000 + 1]
     mean, scale = some.mean(axis=0), (high > low) / (some.std(axis=0) + np.float32(0.2))
     flat -= mean
     flat *= scale
-    base = every.terms @ terms + TINY
+    base = cases.terms @ terms + TINY
     hidden = random.normal(0, 0.5 * width**-0.5, (width, UNITS)).astype(np.float32)
     values = [hidden, np.zeros(UNITS, np.float32), random.normal(0, 0.02, UNITS).astype(np.float32)]
     means, squares = ([np.zeros_like(value) for value in values] for _ in range(2))
@@ -95,12 +73,12 @@ def _fit_network(every: Sample, terms: Array) -> Weights:
     for step in range(1, steps + 1):
         batch = batches[(step - 1) * BATCH : step * BATCH]
         hidden, bias, output = values
-        inputs = every.features[batch].reshape(-1, width)
+        inputs = cases.features[batch].reshape(-1, width)
         units = inputs @ hidden
         units += bias
         np.maximum(units, 0, out=units)
-        scores = base[batch] * np.exp(np.clip(units @ output, -20, 20)).reshape(-1, SAMPLE)
-        slope = _loss(scores, every.gains[batch], every.stands_for[batch])[1].ravel() / BATCH
+        scores = base[batch] * np.exp(np.clip(units @ output, -20, 20)).reshape(-1, WIDTH)
+        slope = _loss(scores, cases.gains[batch], cases.stands_for[batch])[1].ravel() / BATCH
         back = (units > 0) * slope[:, None]
         slopes = inputs.T @ back * output, slope @ (units > 0) * output, slope @ units
         rate = RATE * min(step / 20, 1 - (step - 1) / steps)

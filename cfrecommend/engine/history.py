@@ -16,6 +16,7 @@ MOST_EVENTS = 1000
 BOUGHT, CARTED, SAVED, VIEWED = range(4)
 GROUPS = {Kind.PURCHASE: BOUGHT, Kind.CART: CARTED, Kind.VIEW: VIEWED}
 IN_GROUP = np.eye(4, dtype=np.float32)[:, [GROUPS.get(kind, SAVED) for kind in (Kind.VIEW, *Kind)]]  # (groups, kinds)
+BRIEF, SHORT, MIDDLING, LONG = range(4)
 NEVER = np.float32(1e4)
 
 

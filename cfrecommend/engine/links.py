@@ -7,11 +7,10 @@ import numpy as np
 from cfrecommend.engine.clock import decay
 from cfrecommend.engine.events import Array
 from cfrecommend.engine.rows import Lists
-from cfrecommend.engine.shelf import LINKS
 from cfrecommend.engine.touches import Touches
 from cfrecommend.engine.walk import MOST_PLACES, Sequences, Walk
 
-ALSO_VIEWED = 20
+LENGTHS = {"related": 50, "next": 40, "also_viewed": 20}
 FAR, NEAR = 100, 20  # how many products away, in one history, two can be and still be linked
 
 
@@ -19,12 +18,9 @@ class Links:
     def __init__(self, touches: Touches, half_lives: Array, listed: Array) -> None:
         self.touches, self.half_lives, self.listed = touches, half_lives, listed
 
-    def lists(self, items: Array) -> dict[str, Lists]:
-        return {name: self.list(name, items) for name in ("related", "next", "also_viewed")}
-
-    def list(self, name: str, items: Array) -> Lists:
+    def lists(self, name: str, items: Array) -> Lists:
         walk, per_source = getattr(self, f"_{name}")
-        found = walk.best(items, LINKS.get(name, ALSO_VIEWED))
+        found = walk.best(items, LENGTHS[name])
         return Lists.padded(name, found.item, found.score * per_source[items, None])
 
     @cached_property
@@ -43,7 +39,7 @@ class Links:
     def _next(self) -> tuple[Walk, Array]:
         """Wanted close together, and lately; what came after counts for more than what came before."""
         touches = self.touches
-        weight = touches.strength * touches.trust * (decay(touches.age, self.half_lives[3] / 2) + 0.02)
+        weight = touches.strength * touches.trust * (decay(touches.age, self.half_lives[3] * 0.5) + 0.02)
         apart = np.arange(-NEAR, NEAR + 1)
         nearness = np.where(apart > 0, 1, 0.6) / (2 + np.abs(apart))
         return self._walk(self._histories, np.sqrt(weight * touches.trust), weight, nearness, damping=0.2)

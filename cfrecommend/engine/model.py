@@ -1,6 +1,6 @@
 """One build: the overview and every row, from a shop's events."""
 
-from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,20 +9,22 @@ from cfrecommend.engine import demand, rows
 from cfrecommend.engine.behaviour import worth
 from cfrecommend.engine.bundles import Bundles
 from cfrecommend.engine.clock import Clock
-from cfrecommend.engine.events import Array, Shop
+from cfrecommend.engine.ease import Ease
+from cfrecommend.engine.events import Array, Events, Shop
 from cfrecommend.engine.learned import Learned
 from cfrecommend.engine.links import Links
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.pairs import Pairs, orders_of
 from cfrecommend.engine.params import Params
+from cfrecommend.engine.peers import Peers
+from cfrecommend.engine.popularity import Popularity
 from cfrecommend.engine.ranker import Ranker
 from cfrecommend.engine.ratings import ItemNeighbours, Ratings
 from cfrecommend.engine.shoppers import ShopperNeighbours
 from cfrecommend.engine.text import Likeness
 from cfrecommend.engine.touches import Touches
 from cfrecommend.engine.traits import favourites
-
-Rule = tuple[tuple[int, ...], int, int, float, float, float]  # antecedent, consequent, count, support, confidence, lift
+from cfrecommend.engine.walk import Sequences
 
 
 class Model:
@@ -64,32 +66,51 @@ class Model:
     @cached_property
     def shoppers(self) -> Array:
         """The shoppers who get a row."""
-        return self._shoppers.ids if self.params.method == "user_based" else np.zeros(0, np.int32)
+        return self._shoppers.ids if self.params.method in ("blend", "user_based") else np.zeros(0, np.int32)
+
+    @property
+    def baskets(self) -> int:
+        """What a rule's count is divided by to give its support."""
+        return int(self._bundles.total)
 
     def product_rows(self, ids: Array) -> list[tuple[int, bytes]]:
         ids = np.asarray(ids, np.int64)
-        lists = {**self._links.lists(ids), "also_bought": self._pairs.lists(ids), "ease": self.learned.ease.lists(ids)}
-        lists |= {"rules": self._bundles.lists(ids), "similar": self._likeness.lists(ids)}
+        lists = self._followed(ids) | {
+            "also_bought": self._pairs.lists(ids),
+            "also_viewed": self._links.lists("also_viewed", ids),
+            "rules": self._bundles.lists(ids),
+        }
         if self.params.method == "item_based":
             lists["item_based"] = self._items.lists(ids)
-        return list(zip(ids.tolist(), rows.pack_all(lists, len(ids)), strict=True))
+        return _packed(ids, lists)
 
     def shopper_rows(self, ids: Array) -> list[tuple[int, bytes]]:
-        if not len(ids):
-            return []
-        return list(zip(np.asarray(ids).tolist(), rows.pack_all(self._shoppers.lists(ids), len(ids)), strict=True))
+        return _packed(np.asarray(ids), self._shoppers.lists(ids)) if len(ids) else []
 
     def ranker(self) -> Ranker:
         """A ranker that reads this model's rows from memory."""
-        made = dict(self.product_rows(self.items))
-        return Ranker(self.overview, self.params, lambda ids: {item: made[item] for item in ids if item in made})
+        return self._ranker(dict(self.product_rows(self.items)))
 
-    def rules(self, product_rows: Iterable[tuple[int, bytes]]) -> Iterator[Rule]:
-        """The association rules in these rows, each once."""
-        for item, row in product_rows:
-            for consequent, others, count, confidence, lift in rows.unpack(row)["rules"].tolist():
-                antecedent = tuple(sorted([item, *filter(None, others.tolist())]))
-                yield antecedent, consequent, count, count / self._bundles.total, confidence, lift
+    def blend_ranker(self, items: Array) -> Ranker:
+        """The same, with only what the blend needs for histories of these products."""
+        return self._ranker(dict(_packed(items, self._followed(items))))
+
+    def fit_ease(self) -> Ease:
+        return Ease.of(self.touches, self.half_lives, Popularity(self.overview).rise)
+
+    def earlier(self, past: Events) -> "Model":
+        """The blend as a first rebuild on these events would have made it, before learning its weights."""
+        model = Model(replace(self.shop, events=past), replace(self.params, method="blend"))
+        model._likeness = self._likeness
+        model.learned = Learned(ease=model.fit_ease())
+        return model
+
+    def _followed(self, ids: Array) -> dict[str, rows.Lists]:
+        links = {name: self._links.lists(name, ids) for name in ("related", "next")}
+        return links | {"ease": self.learned.ease.lists(ids), "similar": self._likeness.lists(ids)}
+
+    def _ranker(self, made: dict[int, bytes]) -> Ranker:
+        return Ranker(self.overview, self.params, lambda ids: {item: made[item] for item in ids if item in made})
 
     @cached_property
     def _bundles(self) -> Bundles:
@@ -108,11 +129,13 @@ class Model:
         return ItemNeighbours(self._ratings, self.params)
 
     @cached_property
-    def _shoppers(self) -> ShopperNeighbours:
+    def _shoppers(self) -> ShopperNeighbours | Peers:
+        if self.params.method == "blend":
+            return Peers(self.touches, self.half_lives, self.shop.products.listed)
         return ShopperNeighbours(self.shop, self._ratings, self.params)
 
     @cached_property
-    def _baskets(self):
+    def _baskets(self) -> tuple[Sequences, Array]:
         return orders_of(self.events, self.size)
 
     @cached_property
@@ -122,3 +145,7 @@ class Model:
     @cached_property
     def _pairs(self) -> Pairs:
         return Pairs(self._baskets, self.params, self.overview)
+
+
+def _packed(ids: Array, lists: dict[str, rows.Lists]) -> list[tuple[int, bytes]]:
+    return list(zip(ids.tolist(), rows.pack_all(lists, len(ids)), strict=True))

@@ -18,6 +18,9 @@ class Popularity:
         totals = overview.facts[:, :COUNTS].sum(axis=0, dtype=np.float64)
         self.per_share = (1 / np.maximum(totals, 1e-9)).astype(np.float32)[:, None]
         self.active = max(np.count_nonzero(overview.fact("people")), 1)
+        # For the network: each count against the average product's, rates, and times in periods.
+        others = [[20], [20], *[[10 / overview.clock.period]] * 3]
+        self.units = np.concatenate([self.per_share * 10 * self.active, others], dtype=np.float32)
 
     def share(self, name: str) -> Array:
         """Each listed product's share of one of the counts."""
@@ -41,6 +44,21 @@ class Popularity:
     def general(self) -> Array:
         """One measure of each product's popularity, to choose candidates by."""
         return sum(self.share(name) for name in ("sold_short", "sold_middling", "tried_middling", "wanted_short")) / 4
+
+    @cached_property
+    def rise(self) -> Array:
+        """How each product's share of new buyers has moved: 1 if it has not, or if there are too few to tell."""
+        names = "tried_short", "tried_middling", "sold_short", "sold_long"
+        doubt = 0.2 / self.active + 0.5 * min(float(self.per_share[FACTS.index("sold_short"), 0]), 1)
+        tried, lately, sold, usual = (self.share(name) for name in names)
+        rise: Array = (((tried + lately + sold) / 3 + doubt) / (usual + doubt)) ** 0.8
+        return rise
+
+    @cached_property
+    def promise(self) -> Array:
+        """What the links to a product are multiplied by, to choose candidates."""
+        promise: Array = self.rise * self.appeal**0.2
+        return promise
 
     @cached_property
     def top(self) -> Array:

@@ -13,12 +13,13 @@ from cfrecommend.engine.merging import apply_rules
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.popularity import MOST_POPULAR, Popularity
-from cfrecommend.engine.ranking import Ranking, names
+from cfrecommend.engine.ranking import Ranking
 from cfrecommend.engine.shelf import Fetch, Shelf
 
 NO_TRAITS = np.zeros(0, np.int64)
 # Every reason code that is not one of the blend's signals.
 REASONS = ("also_bought", "related", "also_viewed", "bought_together", "recently_viewed")
+CLAIMS = np.array(["related", "also_bought"], object)
 
 
 class Ranker:
@@ -32,10 +33,10 @@ class Ranker:
     def also_bought(self, item: int) -> Ranking:
         """An entry whose evidence is too weak to claim has the reason "related"."""
         (pairs,) = self.shelf.lists([item], "also_bought")
-        claimed = pairs["together"] > 0
+        claimed, sources = pairs["together"] > 0, np.full(len(pairs), item, np.int32)
         orders = self.overview.orders[item] if item < len(self.overview) else 0
-        signals = names(("related", "also_bought"), claimed.astype(int))
-        return Ranking.ranked(pairs["item"], pairs["score"], signals, item, pairs["together"], claimed * orders)
+        signals = CLAIMS.take(claimed.view(np.int8))
+        return Ranking(pairs["item"], pairs["score"], signals, sources, pairs["together"], claimed * orders)
 
     def also_viewed(self, item: int) -> Ranking:
         return self._list(item, "also_viewed")
@@ -64,22 +65,20 @@ class Ranker:
             case "best_sellers":
                 found = self.best_sellers()[: MOST_POPULAR + len(history)]
             case _:
-                evidence = self.evidence(history, row, traits)
-                found = blend.rank(evidence, self.weights, repeats)
-                if evidence.history.is_whole:
+                summed = History.of(history, self.overview, self.params)
+                found = blend.rank(self._evidence(summed, row, traits), self.weights, repeats)
+                if summed.is_whole:
                     return found
         return found if repeats else found[~np.isin(found.items, history.item[history.kind == Kind.PURCHASE])]
 
-    def evidence(self, events: Events, row: bytes | None, traits: Array) -> Evidence:
-        history = History.of(events, self.overview, self.params)
-        liked = rows.one_list(row, "user_based")
-        return Evidence.of(history, Candidates.of(history, liked, traits, self.popularity, self.shelf), self.popularity)
-
     def buy_again(self, history: Events) -> Ranking:
-        """What the shopper has bought, the likeliest to be bought again first."""
-        evidence = self.evidence(history, None, NO_TRAITS)
-        scores = blend.score(evidence.terms, evidence.features, self.overview.weights) * evidence.bought
-        return Ranking.ranked(evidence.items, scores, "bought_before")
+        """All that the shopper has bought: the likeliest to be bought again first, and then the rest, latest first."""
+        sold = history[history.kind == Kind.PURCHASE]
+        evidence = self._evidence(History.of(sold, self.overview, self.params), None, NO_TRAITS)
+        likely = self.overview.weights.score(evidence.terms, evidence.features) * evidence.bought
+        rest = likely.min(initial=1, where=likely > 0) / np.arange(2, len(sold) + 2)
+        items = np.concatenate([evidence.candidates.items, sold.item[np.lexsort((sold.item, -sold.time))]])
+        return Ranking.ranked(items, np.concatenate([likely, rest]), "bought_before")
 
     def recently_viewed(self, history: Events) -> Ranking:
         """Latest first. Of views in the same second, the one that comes later in the history is the later."""
@@ -99,9 +98,11 @@ class Ranker:
 
     def similar_shoppers(self, row: bytes | None) -> Ranking:
         """The ranking's items are shoppers."""
-        found = rows.one_list(row, "similar_shoppers")
-        return Ranking.ranked(found["item"], found["score"], "similar_shoppers")
+        return Ranking.listed(rows.one_list(row, "similar_shoppers"), "similar_shoppers")
 
     def _list(self, item: int, name: str) -> Ranking:
-        (found,) = self.shelf.lists([item], name)
-        return Ranking.ranked(found["item"], found["score"], name, item)
+        return Ranking.listed(self.shelf.lists([item], name)[0], name, item)
+
+    def _evidence(self, history: History, row: bytes | None, traits: Array) -> Evidence:
+        candidates = Candidates.of(history, rows.one_list(row, "user_based"), traits, self.popularity, self.shelf)
+        return Evidence.of(history, candidates, self.popularity)

@@ -42,6 +42,14 @@ class Ranking:
         return cls(items[order], scores[order].astype(np.float32), ordered(signals, object), *counts)
 
     @classmethod
+    def listed(cls, entries: Array, signal: str, source: int = 0) -> Self:
+        """A stored list, which is in order already."""
+        numbers = np.zeros((2, len(entries)), np.int32)
+        numbers[0] = source
+        signals = np.array([signal], object).repeat(len(entries))
+        return cls(entries["item"], entries["score"], signals, numbers[0], numbers[1], numbers[1])
+
+    @classmethod
     def empty(cls) -> Self:
         return cls.ranked(np.zeros(0, np.int32), np.zeros(0), "")
 
@@ -68,6 +76,15 @@ def best_first(items: Array, scores: Array) -> Array:
     order = np.argsort(items - (scores.view(np.int32).astype(np.int64) << 32), kind="stable")
     chosen: Array = order[: np.count_nonzero(scores > 0)]
     return chosen
+
+
+def largest(values: Array, count: int) -> Array:
+    """The positions of the largest values, none of which is negative, rising. Ties go to the earlier."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    keys = np.arange(len(values)) - (values.astype(np.float32).view(np.int32).astype(np.int64) << 32)
+    keys.partition(count)
+    return np.sort(keys[:count] & 0xFFFFFFFF)
 
 
 def names(choices: Sequence[str], chosen: Array) -> Array:

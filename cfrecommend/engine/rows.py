@@ -15,19 +15,18 @@ import numpy as np
 from cfrecommend.engine.events import Array
 
 LINK = np.dtype([("item", "<i4"), ("score", "<f4")])
-BRIEF = np.dtype([("item", "<i4"), ("score", "<f2")])
 PAIR = np.dtype([("item", "<i4"), ("score", "<f4"), ("together", "<i4")])
 # The row's product and `others` (padded with 0) lead to `item`.
 RULE = np.dtype([("item", "<i4"), ("others", "<i4", 3), ("count", "<i4"), ("confidence", "<f4"), ("lift", "<f4")])
 
 LISTS = {
     "also_bought": PAIR,  # pairs that may be claimed as bought together
-    "also_viewed": BRIEF,
-    "similar": BRIEF,  # by category and text
+    "also_viewed": LINK,
+    "similar": LINK,  # by category and text
     "rules": RULE,
-    "related": BRIEF,  # wanted by the same shoppers, at any time
-    "next": BRIEF,  # wanted at about the same time, or soon after
-    "ease": BRIEF,
+    "related": LINK,  # wanted by the same shoppers, at any time
+    "next": LINK,  # wanted at about the same time, or soon after
+    "ease": LINK,
     "item_based": LINK,
     "similar_shoppers": LINK,  # in a shopper's row; its items are shoppers
     "user_based": LINK,  # in a shopper's row; what those shoppers liked
@@ -56,8 +55,7 @@ class Lists:
 
     @classmethod
     def padded(cls, name: str, item: Array, score: Array, **more: Array) -> Self:
-        """From arrays of shape (rows, k), leaving out the entries whose stored score would not be above 0."""
-        score = score.astype(LISTS[name]["score"])
+        """From arrays of shape (rows, k), leaving out the entries whose score is not above 0."""
         kept = score > 0
         starts = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
         return cls.of(

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy import float32, int64, uint64
 from scipy.sparse import csr_array
 
-from cfrecommend.engine.compiling import compiled, in_threads, prefetch
+from cfrecommend.engine.compiling import compiled, in_threads
 from cfrecommend.engine.events import Array
-from cfrecommend.engine.kernel import LAST_ID, prune
+from cfrecommend.engine.instructions import prefetch
+from cfrecommend.engine.selection import select, selection_space
 from cfrecommend.engine.similarity import even_parts
 
 MOST_PLACES = 4000  # of one product; beyond it, the shoppers who came last stand for the rest
@@ -68,37 +70,25 @@ class Walk:
         layout = starts, places, runs.item.view(np.uint32), runs.run, runs.starts, runs.person
         weights = tuple(np.asarray(w, float32) for w in (self.source, self.target, self.nearness, self.scale))
         items = np.asarray(items, int64)
-        keys, counts = np.zeros((2, len(items), k + k // 2), int64)
+        ids, together, people = np.zeros((3, len(items), k), np.int32)
+        out = ids, np.zeros(ids.shape, float32), together, people
 
         def fill(part: slice) -> None:
-            tallies, spare = np.zeros((runs.size, 4), np.int32), np.empty((2, 6 * k + 64), int64)
-            touched = np.empty(runs.size + 1, np.uint32)
-            scratch = tallies, tallies.view(float32), touched, spare[0], spare[0].view(float32), spare[1].view(float32)
-            _walk(items[part], layout, weights, self.min_people, k, scratch, keys[part], counts[part])
+            tallies, touched = np.zeros((runs.size, 4), np.int32), np.empty(runs.size + 1, np.uint32)
+            scratch = tallies, tallies.view(float32), touched, *selection_space(runs.size, k)
+            _walk(items[part], layout, weights, self.min_people, scratch, tuple(table[part] for table in out))
 
         in_threads(fill, even_parts(np.minimum(np.diff(starts)[items], MOST_PLACES) + 1))
-        order = np.argsort(-keys, axis=1)[:, :k]
-        keys, counts = np.take_along_axis(keys, order, 1), np.take_along_axis(counts, order, 1)
-        ids = np.where(keys > 0, LAST_ID - (keys & LAST_ID), 0).astype(np.int32)
-        return Found(ids, (keys >> 32).astype(np.int32).view(float32), counts >> 32, counts & LAST_ID)
+        return Found(*out)
 
 
 @compiled
-def _walk(
-    items: Array,
-    layout: tuple[Array, ...],
-    weights: tuple[Array, ...],
-    min_people: int,
-    k: int,
-    scratch: tuple[Array, ...],
-    best: Array,
-    counts: Array,
-) -> None:
-    """A key is a score's bits above a reversed id, as in the similarity kernel, whose selection this shares."""
+def _walk(items: Array, layout: Any, weights: Any, min_people: int, scratch: Any, out: Any) -> None:
     starts, places, item_at, run_at, run_starts, person_of = layout
     source, target, nearness, scale = weights
-    tallies, sums, touched, keys, score_of_key, unused = scratch  # a product's sum, runs, people and last person
-    reach, one = len(nearness) // 2, uint64(1)
+    tallies, sums, touched, scores, space = scratch  # A product's tally is its sum, runs, people and last person.
+    ids, best, together, people = out
+    reach = len(nearness) // 2
 
     for row in range(len(items)):
         item, found = items[row], uint64(0)
@@ -123,21 +113,12 @@ def _walk(
                 tallies[other, 2] += tallies[other, 3] != person
                 tallies[other, 3] = person
 
-        kept, floor = uint64(0), float32(1e-30)
         for at in range(found):
             other = touched[at]
-            score = sums[other, 0] * scale[other]
-            keys[kept] = LAST_ID - other
-            score_of_key[kept + kept + one] = score
-            kept += uint64((score >= floor) & (tallies[other, 2] >= min_people) & (other != item))
-            if kept == len(keys):
-                kept, floor = prune(keys, unused, int64(kept), k)
-        if kept > k + k // 2:
-            kept, floor = prune(keys, unused, int64(kept), k)
-        for at in range(kept):
-            other = uint64(LAST_ID - (keys[at] & LAST_ID))
-            best[row, at] = keys[at]
-            counts[row, at] = (int64(tallies[other, 1]) << 32) + tallies[other, 2]
+            scores[at] = sums[other, 0] * scale[other] * float32((tallies[other, 2] >= min_people) & (other != item))
+        for rank, at in enumerate(select(scores, touched, found, float32(1e-30), ids.shape[1], space)):
+            other = ids[row, rank] = touched[at]
+            best[row, rank], together[row, rank], people[row, rank] = scores[at], tallies[other, 1], tallies[other, 2]
         for at in range(found):
             other = touched[at]
             tallies[other, 0] = tallies[other, 1] = tallies[other, 2] = tallies[other, 3] = 0

@@ -47,8 +47,12 @@ class Weights:
         factors = np.array([weights.get(name, own) / own for name, own in self.by_signal().items()], np.float32)
         return replace(self, terms=self.terms * (factors @ MEMBERS))
 
-    def correction(self, features: Array) -> Array:
-        """For (features, candidates), a factor for each candidate."""
+    def score(self, terms: Array, features: Array) -> Array:
+        """For (TERMS, candidates) and (features, candidates). Learning, evaluation and serving all score here."""
+        scores: Array = (self.terms @ terms) * self._correction(features)
+        return scores
+
+    def _correction(self, features: Array) -> Array:
         if not len(self.output):
             return np.ones(features.shape[1], np.float32)
         units = self.hidden @ np.minimum(np.maximum(features, self.low), self.high)
