@@ -1,10 +1,11 @@
 """What the admin's pages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -35,6 +36,15 @@ def require(request: HttpRequest, permission: str) -> None:
         raise PermissionDenied
 
 
+@contextmanager
+def reading_build(request: HttpRequest) -> Iterator[None]:
+    """A build that is damaged, or from before an upgrade, leaves the rest of the page standing."""
+    try:
+        yield
+    except ValueError as error:
+        messages.error(request, str(error))
+
+
 def badge(text: object, tone: str = "plain") -> str:
     return format_html('<span class="cf-badge cf-{}">{}</span>', tone, text)
 
@@ -47,6 +57,7 @@ class Section(ModelAdmin):
     """A model's admin, with pages and actions of its own."""
 
     intro: object = ""  # a sentence or two under the title
+    empty: object = ""  # what stands in for a list with no rows
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         return super().changelist_view(request, self._heading(request) | (extra_context or {}))
@@ -89,7 +100,7 @@ class Section(ModelAdmin):
 
     def _heading(self, request: HttpRequest) -> dict[str, Any]:
         title, tabs = capfirst(self.opts.verbose_name_plural), navigation.tabs(self.admin_site, request, self.model)
-        return {"opts": self.opts, "title": title, "intro": self.intro, "tabs": tabs}
+        return {"opts": self.opts, "title": title, "intro": self.intro, "empty": self.empty, "tabs": tabs}
 
 
 class ReadOnly(Section):

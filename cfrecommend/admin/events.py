@@ -1,11 +1,12 @@
 """Browses events, newest first. It never counts or sorts the table, which may hold many millions."""
 
 from datetime import UTC, datetime
+from heapq import nlargest
 from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.db.models import Max, Min, Q
+from django.db.models import Max, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
@@ -30,6 +31,11 @@ class EventForm(Filters):
     before = forms.IntegerField(min_value=0, max_value=2**62, required=False, widget=forms.HiddenInput)
 
 
+def of_shopper(key: str) -> QuerySet[Event]:
+    ids = [merged or own for own, merged in Shopper.objects.filter(key=key).values_list("id", "merged_into")]
+    return Event.objects.filter(shopper__in=ids)
+
+
 def latest(
     product: str | None = None, shopper: str | None = None, kind: int | None = None, before: int | None = None
 ) -> tuple[list[Event], int | None]:
@@ -39,8 +45,9 @@ def latest(
     kinds, floor = [kind] if kind else Event.Kind.values, 0
     items = list(Item.objects.filter(key=product).values_list("id", flat=True)) if product else []
     if shopper:
-        ids = [merged or own for own, merged in Shopper.objects.filter(key=shopper).values_list("id", "merged_into")]
-        found = list(events.filter(Q(item__in=items) if product else Q(), shopper__in=ids, kind__in=kinds)[: PAGE + 1])
+        # Sorted here, or the database may walk the whole table in the order of ids to spare itself the sort.
+        theirs = (events & of_shopper(shopper)).filter(Q(item__in=items) if product else Q(), kind__in=kinds)
+        found = list(events.filter(id__in=nlargest(PAGE + 1, theirs.order_by().values_list("id", flat=True))))
     elif product:  # kind by kind, because only then is the index in the order of ids
         found = [event for each in kinds for event in events.filter(item__in=items, kind=each)[: PAGE + 1]]
         found.sort(key=lambda event: -event.id)

@@ -7,7 +7,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.admin import charts, events, formats, labels, names, pickers
-from cfrecommend.admin.base import Report
+from cfrecommend.admin.base import Report, reading_build
 from cfrecommend.admin.pickers import Pick
 from cfrecommend.admin.similarity import PRODUCT_LISTS
 from cfrecommend.admin.subjects import Subject, SubjectForm
@@ -32,22 +32,29 @@ class EvidenceAdmin(Report):
     def show(self, request: HttpRequest) -> HttpResponse:
         form = EvidenceForm(request.GET)
         subject = Subject.of(request, form)
-        found = explain.explain(subject.widget, subject.key, limit=SHOWN)
-        top = max((evidence.recommendation.score for evidence in found), default=0) or 1
-        rows = [_row(evidence, top) for evidence in found]
-        context: dict[str, Any] = {"form": form, "subject": subject, "rows": rows}
-        if missing := form.chosen("missing"):
-            context["answer"] = explain.why_missing(subject.widget, subject.key, missing)
-        if subject.product:
-            lists = explain.neighbours(subject.product)
-            alike = next((lists[name] for name in PRODUCT_LISTS if name in lists), [])[:SHOWN]
-            context["matches"] = _matches([(str(product.pk), str(product), score) for product, score in alike])
-        elif subject.shopper:
-            peers = dict(explain.similar_shoppers(subject.shopper)[:SHOWN])
-            named = names.shoppers(peers)
-            context["matches"] = _matches([(key, named[key], score) for key, score in peers.items()])
-            context["history"] = events.rows(events.latest(shopper=subject.shopper)[0][:SHOWN])
+        context: dict[str, Any] = {"form": form, "subject": subject}
+        with reading_build(request):
+            context |= _findings(subject, form.chosen("missing"))
         return self.render(request, "evidence", **context)
+
+
+def _findings(subject: Subject, missing: str | None) -> dict[str, Any]:
+    found = explain.explain(subject.widget, subject.key, limit=SHOWN)
+    top = max((evidence.recommendation.score for evidence in found), default=0) or 1
+    rows = [_row(evidence, top) for evidence in found]
+    context: dict[str, Any] = {"rows": rows}
+    if missing:
+        context["answer"] = explain.why_missing(subject.widget, subject.key, missing)
+    if subject.product:
+        lists = explain.neighbours(subject.product)
+        alike = next((lists[name] for name in PRODUCT_LISTS if name in lists), [])[:SHOWN]
+        context["matches"] = _matches([(str(product.pk), str(product), score) for product, score in alike])
+    elif subject.shopper:
+        peers = dict(explain.similar_shoppers(subject.shopper)[:SHOWN])
+        named = names.shoppers(peers)
+        context["matches"] = _matches([(key, named[key], score) for key, score in peers.items()])
+        context["history"] = events.rows(list(events.of_shopper(subject.shopper).order_by("-time", "-id")[:SHOWN]))
+    return context
 
 
 def _row(evidence: explain.Evidence, top: float) -> dict[str, Any]:

@@ -81,6 +81,7 @@ class ExperimentAdmin(Section):
     list_select_related = ["tuning"]
     actions = None
     intro = _("Show half of your shoppers something else, and learn which half buys more. One runs at a time.")
+    empty = _("No experiments yet. A good first one is against no widgets, which shows how much they add to sales.")
 
     def get_urls(self) -> list[URLPattern]:
         return [

@@ -102,6 +102,7 @@ class MerchandisingAdmin(Section):
     empty_value_display = ""
     search_fields = ["name", "note", "=product"]
     intro = _("Pin, boost, bury or block products and categories. A rule reaches the shop within five seconds.")
+    empty = _("No rules yet. A good first one blocks postage or carrier bags, if your shop lists them as products.")
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         subject = ["product", "category"] if conf().CATEGORY_FIELD else ["product"]

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, JsonResponse
 from django.urls import URLPattern, path
 from django.utils.text import capfirst
@@ -13,13 +13,14 @@ from django.utils.translation import gettext_lazy as _
 from cfrecommend.admin import formats
 from cfrecommend.admin.base import Unlisted, badge
 from cfrecommend.building import lease
-from cfrecommend.models import Build, Job
+from cfrecommend.models import Build, Job, Live
 
-TONES = {"ready": "good", "done": "good", "running": "open", "held": "warn", "failed": "bad"}
+TONES = {"done": "good", "running": "open", "held": "warn", "failed": "bad"}
 
 
 class Record(Unlisted):
     list_per_page = 50
+    empty = _("None yet. Start with “Rebuild now” on the overview.")
     ordering = ["-id"]
     show_facets = admin.ShowFacets.NEVER
 
@@ -34,7 +35,12 @@ class BuildAdmin(Record):
     fields = ["status", "started", "finished", "refreshed", "seconds", "events", "products", "shoppers", "params"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Build]:
-        return super().get_queryset(request).defer("overview", "learned")
+        is_live = Exists(Live.objects.filter(build=OuterRef("pk")))
+        return super().get_queryset(request).defer("overview", "learned").annotate(is_live=is_live)
+
+    @admin.display(description=_("state"), ordering="state")
+    def status(self, record: Any) -> str:
+        return badge(_("Live"), "good") if record.is_live else super().status(record)
 
     @admin.display(description=_("seconds"))
     def seconds(self, build: Build) -> str:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.admin import names
-from cfrecommend.admin.base import HISTORY, Report, Unlisted, allowed
+from cfrecommend.admin.base import HISTORY, Report, Unlisted, allowed, reading_build
 from cfrecommend.engine import rows
 from cfrecommend.store import live
 
@@ -19,7 +19,6 @@ PRODUCT_LISTS = ("item_based", "related")  # a row has the first only under item
 class Matches(Unlisted, Report):
     owner: str  # the column that says whose row it is
     lists: tuple[str, ...]  # in that row, of which the first with entries is shown
-    empty: object  # what to say where there are no rows
     template: str  # that links a name
     named: Callable[[Collection[int]], dict[int, names.Named]]
 
@@ -28,7 +27,9 @@ class Matches(Unlisted, Report):
         owners = stored.order_by(self.owner).values_list(self.owner, flat=True)
         page = Paginator(owners, ROWS).get_page(request.GET.get("page"))
         packed = stored.filter(**{f"{self.owner}__in": list(page)}).order_by(self.owner)
-        found = {owner: self._closest(row) for owner, row in packed.values_list(self.owner, "packed")}
+        found = {}
+        with reading_build(request):
+            found = {owner: self._closest(row) for owner, row in packed.values_list(self.owner, "packed")}
         named = self.named({*found, *(other for matches in found.values() for other, _score in matches)})
         table = [
             (named[owner], [(named[other], score) for other, score in matches if other in named])
@@ -36,7 +37,7 @@ class Matches(Unlisted, Report):
             if owner in named
         ]
         link = f"admin/cfrecommend/{self.template}"
-        return self.render(request, "similarity", page=page, rows=table, link=link, empty=self.empty)
+        return self.render(request, "similarity", page=page, rows=table, link=link)
 
     def _closest(self, row: bytes) -> Iterable[tuple[int, float]]:
         lists = rows.unpack(bytes(row))

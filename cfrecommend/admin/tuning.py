@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.admin import previews
-from cfrecommend.admin.base import Section, allowed, badge, noted, require
+from cfrecommend.admin.base import Section, allowed, badge, noted, reading_build, require
 from cfrecommend.admin.overview import live_summary
 from cfrecommend.admin.subjects import Subject, SubjectForm
 from cfrecommend.admin.tuning_form import TuningForm, changes
@@ -138,7 +138,8 @@ class TuningAdmin(Section):
             **previews.readiness(tuning),
         }
         if context["ready"] and not tuning.is_live:
-            context["preview"] = previews.side_by_side(subject, tuning)
+            with reading_build(request):
+                context["preview"] = previews.side_by_side(subject, tuning)
         return self.render(request, "tuning/review", tuning=tuning, form=form, **context)
 
     def tune(self, request: HttpRequest) -> HttpResponse:

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from cfrecommend.admin import events
-from cfrecommend.models import Event
+from cfrecommend.models import Event, ItemSimilarity, Tuning
 from tests.admin.conftest import url
 from tests.factories import buy, happen
 from tests.shop.models import Product
@@ -46,6 +46,13 @@ def test_why_a_product_is_missing(admin_client, built):
 @pytest.mark.parametrize("value", ["999999", "9" * 300, "a\0b"])
 def test_an_unknown_key_gets_a_form_error(admin_client, name, value):
     assert "was not found" in evidence(admin_client, widget="unknown", **{name: value}).text
+
+
+def test_a_damaged_build_is_reported_where_it_is_read(admin_client, built):
+    ItemSimilarity.objects.update(packed=b"damaged")
+    preview = url("tuning_change", Tuning.objects.create().pk, product=built[0].pk)
+    for address in url("evidence_changelist", product=built[0].pk), url("itemsimilarity_changelist"), preview:
+        assert "Rebuild to replace it" in admin_client.get(address).text
 
 
 def test_bundle_ideas_are_sorted_and_filtered_by_name(admin_client, built):
