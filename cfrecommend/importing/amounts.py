@@ -13,6 +13,7 @@ from cfrecommend.spreadsheets import NULLS
 CURRENCY = r"(?:[A-Z]{3}|[A-Z]{0,2}[$£€¥￥₹₩元])?"
 AMOUNT = re.compile(rf"'?([-+(]?){CURRENCY}(-?)([\d.,'’ ]+(?:[eE][-+]?\d+)?){CURRENCY}([-)]?)")
 SPACE = re.compile(r"(?<!\d) | (?!\d)")  # any but that within a number
+WIDE = str.maketrans("−－０１２３４５６７８９．，", "--0123456789.,")
 LONGEST = 60  # characters
 EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 SPELLINGS = {  # the whole part, in groups that have one separator, then the fraction and the exponent
@@ -31,7 +32,7 @@ class AmountReader:
 
     def __call__(self, value: Any) -> float | None:
         """None for a blank, and NaN for NaN and other words for a missing value."""
-        if value is None or not (text := SPACE.sub("", " ".join(str(value).replace("−", "-").split()))):
+        if value is None or not (text := SPACE.sub("", " ".join(str(value).translate(WIDE).split()))):
             return None
         if text in NULLS:
             return math.nan

@@ -34,8 +34,8 @@ def import_events(rows: Rows, *, progress: Progress | None = None, **options: An
     chosen, summary = Options(**options), Summary()
     numbered = enumerate(rows.iterator(SIZE) if isinstance(rows, QuerySet) else rows, 1)
     _run(tables.of_dicts(tables.chunked(numbered), chosen, summary), chosen, summary, progress)
-    if summary.skipped and not progress:  # code seldom looks at the result
-        logger.warning("An import skipped some rows.\n%s", summary)
+    if not progress:
+        _warn(summary)
     return summary
 
 
@@ -62,8 +62,8 @@ def backfill(lines: Rows | None = None, **options: Any) -> Summary:
 
 def read_events(path: str | PathLike[str], **options: Any) -> Iterator[dict[str, Any]]:
     """A file's usable rows in the plain columns, with the product's `name` and a `status`. It uses no database."""
-    chosen = Options(**options)
-    for batch, refunded in reading.understood(files.read(Path(path), chosen, Summary()), chosen):
+    chosen, summary = Options(**options), Summary()
+    for batch, refunded in reading.understood(files.read(Path(path), chosen, summary), chosen):
         batch.convert("time", lambda seconds: seconds and datetime.fromtimestamp(seconds, UTC))
         batch.convert("name", lambda name: str(name or "").strip())
         kinds, marked = batch["kind"], set(refunded)
@@ -80,6 +80,12 @@ def read_events(path: str | PathLike[str], **options: Any) -> Iterator[dict[str,
         yield from (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         for order in sorted(marked.difference(batch["order"])):  # whose rows with the status were skipped
             yield dict.fromkeys(columns) | {"order": order, "status": "refunded"}
+    _warn(summary)
+
+
+def _warn(summary: Summary) -> None:
+    if summary.skipped:  # code seldom looks at the result
+        logger.warning("Some rows were skipped.\n%s", "\n".join(summary.reasons()))
 
 
 def _run(raws: Iterable[tables.Raw], options: Options, summary: Summary, progress: Progress | None) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 from django.utils.translation import gettext as _
 
@@ -148,7 +149,7 @@ LAYOUTS = (
 
 def word(text: Any) -> str:
     """A header, kind or status, without the case, spaces and punctuation in which its spellings differ."""
-    return "".join(filter(str.isalnum, str(text).casefold()))
+    return "".join(filter(str.isalnum, normalize("NFKC", str(text)).casefold()))
 
 
 def recognise(header: Sequence[Any], options: Options) -> tuple[Layout, dict[str, int]] | None:

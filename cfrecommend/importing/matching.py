@@ -1,6 +1,5 @@
 """Finds the shop's own products and users behind the values in the `item` and `shopper` columns."""
 
-import re
 from contextlib import suppress
 from functools import cache
 from uuid import UUID
@@ -13,6 +12,7 @@ from django.utils.translation import gettext as _
 from cfrecommend import catalog, limits
 from cfrecommend.importing.batch import Batch, Unusable
 from cfrecommend.importing.options import Options, UnreadableInput
+from cfrecommend.importing.reading import drop_point
 from cfrecommend.store import forgotten
 
 
@@ -90,8 +90,8 @@ def _respell(batch: Batch) -> None:
     pk = get_user_model()._meta.pk
     if isinstance(pk, UUIDField):
         batch.convert("shopper", uuid)
-    elif isinstance(pk, IntegerField) and ".0" in "".join(filter(None, batch["shopper"])):  # pandas writes 7 as 7.0
-        batch.convert("shopper", lambda key: key and re.sub(r"^(\d+)\.0\Z", r"\1", key))
+    elif isinstance(pk, IntegerField):
+        drop_point(batch, "shopper")
 
 
 def _users(field: str, *, fold: bool) -> dict[str, str | None]:

@@ -46,7 +46,7 @@ def publish(stage: Stage, summary: Summary, now: int) -> None:
 def _count_refunded(stage: Stage) -> int:
     whole = f"""SELECT order_key FROM (SELECT DISTINCT order_key FROM {stage.refunded}) r
         LEFT JOIN {ORDER} o ON o.shop_key = r.order_key
-        WHERE NOT o.refunded OR o.id IS NULL AND order_key IN (SELECT order_key FROM {stage.events})"""
+        WHERE NOT o.refunded OR o.id IS NULL AND order_key IN (SELECT DISTINCT order_key FROM {stage.events})"""
     return int(
         query(f"SELECT COUNT(*) FROM ({whole} UNION SELECT order_key FROM {stage.events} WHERE line < 0) u")[0][0]
     )

@@ -52,6 +52,7 @@ def understood(raws: Iterable[Raw], options: Options) -> Iterator[tuple[Batch, l
         _choose(batch, "shopper", "email", prefer_other="mail" in (options.shopper_field or ""))
         batch.convert("kind", _kind)
         _keys(batch, "order", raw.cells, NULLS)
+        drop_point(batch, "order")
         if layout.order_prefix:
             batch.columns["order"] = [key and key.removeprefix(layout.order_prefix) for key in batch["order"]]
         # Before any row is skipped for its product, since some layouts give the status on an order's first row only.
@@ -69,6 +70,12 @@ def understood(raws: Iterable[Raw], options: Options) -> Iterator[tuple[Batch, l
             lines = zip(batch["order"], batch["kind"], strict=True)
             batch.columns["order"] = [order if kind in (PURCHASE, RETURN) else None for order, kind in lines]
         yield batch, refunded
+
+
+def drop_point(batch: Batch, name: str) -> None:
+    """Read the key 7.0 as 7. That is how pandas writes a column of whole numbers that has blanks."""
+    if ".0" in "".join(filter(None, batch[name])):
+        batch.convert(name, lambda key: key and re.sub(r"^([1-9]\d*)\.0\Z", r"\1", key))
 
 
 def _choose(batch: Batch, name: str, other: str, *, prefer_other: bool) -> None:

@@ -26,83 +26,95 @@ def sift(stage: Stage, after: int, until: int, since: int) -> None:
     if until > after:
         fresh = f"e.id > {after} AND e.id <= {until}"
         _loose(stage, fresh)
-        _purchases(stage, f"SELECT order_key FROM {stage.events}", fresh)
+        _purchases(stage, fresh)
         _returns(stage, f"{fresh} AND e.time >= {since}")
 
 
 def sift_orders(stage: Stage) -> None:
     """Compare with orders stored since `sift`, where ids are no guide, because they are given out before the commit."""
-    _purchases(stage, f"SELECT order_key FROM {stage.orders}", "1 = 1")
+    _purchases(stage, "e.id > 0")
 
 
 def derive_returns(stage: Stage) -> None:
     """Stage a return, with a negative line number, for each stored order line that is larger than is now kept."""
+    lines = f"""(SELECT MIN(line) AS line, order_key, item, SUM(quantity) AS quantity FROM {stage.kept}
+        GROUP BY order_key, item) k"""
+    bought = f"""SELECT SUM(e.quantity) FROM {EVENT} e
+        WHERE e.order_id = o.id AND {_unindexed(f"e.item_id = i.id AND e.kind = {PURCHASE}")}"""
     bulk.execute(
-        f"""INSERT INTO {stage.events} (line, item, kind, time, order_key, quantity)
-        SELECT -k.line, k.item, {RETURN}, o.time, k.order_key, SUM(e.quantity) - k.quantity
-        FROM (SELECT MIN(line) AS line, order_key, item, SUM(quantity) AS quantity FROM {stage.kept}
-            GROUP BY order_key, item) k
-        JOIN {ORDER} o ON o.shop_key = k.order_key JOIN {ITEM} i ON i.shop_key = k.item
-        JOIN {EVENT} e ON e.order_id = o.id AND e.item_id + 0 = i.id AND e.kind = {PURCHASE}
-        GROUP BY k.line, k.item, k.order_key, k.quantity, o.time HAVING SUM(e.quantity) - k.quantity > {CRUMB}"""
+        f"""INSERT INTO {stage.events} (line, item, kind, time, order_key, quantity) SELECT * FROM (
+            SELECT -k.line AS line, k.item, {RETURN} AS kind, o.time, k.order_key, ({bought}) - k.quantity AS quantity
+            FROM {lines} JOIN {ORDER} o ON o.shop_key = k.order_key JOIN {ITEM} i ON i.shop_key = k.item
+        ) r WHERE quantity > {CRUMB}"""
     )
 
 
 def _loose(stage: Stage, fresh: str) -> None:
     """Rows with no order are the same if shopper, product, kind, quantity and time, or the lack of one, are."""
-    [(first, last, undated)] = query(
-        f"SELECT MIN(time), MAX(time), COUNT(*) - COUNT(time) FROM {stage.events} WHERE order_key IS NULL"
+    rows = f"{stage.events} WHERE order_key IS NULL"
+    [(first, last, undated, guests)] = query(
+        f"SELECT MIN(time), MAX(time), COUNT(*) - COUNT(time), COUNT(*) - COUNT(shopper) FROM {rows}"
     )
-    rules = [("e.time", f"e.time BETWEEN {first} AND {last}", "r.time IS NOT NULL")] if first else []
-    for time, stored_when, staged_when in rules + [("0", "e.undated", "r.time IS NULL")] * bool(undated):
-        stored = f"""SELECT 0, e.shopper_id, e.item_id, e.kind, {time}, e.quantity, -1 FROM {EVENT} e
-            WHERE {fresh} AND {stored_when} AND COALESCE(e.order_id, 0) = 0 AND """
-        named = f"SELECT {OWNER} FROM {SHOPPER} s WHERE s.shop_key IN (SELECT shopper FROM {stage.events})"
+    _owners(stage, OWNER, f"(SELECT DISTINCT shopper FROM {rows}) r JOIN {SHOPPER} s ON s.shop_key = r.shopper")
+    dated = [("e.time", f"e.time BETWEEN {first} AND {last}", "r.time IS NOT NULL")] if first else []
+    for time, stored_when, staged_when in dated + [("0", "e.undated", "r.time IS NULL")] * bool(undated):
+        select = f"SELECT 0, e.shopper_id, e.item_id, e.kind, {time}, e.quantity, -1"
+        alike = _unindexed(f"{fresh} AND {stored_when} AND e.order_id IS NULL")
+        stored = [f"{select} FROM {stage.owners} w CROSS JOIN {EVENT} e WHERE e.shopper_id = w.id AND {alike}"]
+        if guests:
+            stored.append(f"{select} FROM {EVENT} e WHERE e.shopper_id IS NULL AND {stored_when} AND {alike}")
         _compare(
             stage,
-            [stored + f"e.shopper_id IN ({named})", stored + "e.shopper_id IS NULL"],
+            stored,
             f"""SELECT r.line, {OWNER}, i.id, r.kind, COALESCE(r.time, 0), r.quantity, 1 FROM {stage.events} r
-            JOIN {ITEM} i ON i.shop_key = r.item LEFT JOIN {SHOPPER} s ON s.shop_key = r.shopper
-            WHERE r.order_key IS NULL AND {staged_when} AND (r.shopper IS NULL OR s.id IS NOT NULL)""",
+            LEFT JOIN {ITEM} i ON i.shop_key = r.item LEFT JOIN {SHOPPER} s ON s.shop_key = r.shopper
+            WHERE {_unindexed(f"r.order_key IS NULL AND {staged_when} AND (r.shopper IS NULL OR s.id IS NOT NULL)")}""",
         )
 
 
-def _purchases(stage: Stage, order_keys: str, fresh: str) -> None:
+def _purchases(stage: Stage, fresh: str) -> None:
     """An order that holds a product, in any variant, quantity or price, is not given it again."""
-    product, orders = "COALESCE(i.parent_id, i.id)", f"SELECT id FROM {ORDER} WHERE shop_key IN ({order_keys})"
-    if _compare(
-        stage,
-        [
-            f"""SELECT 0, e.order_id, {product}, 0, 0, 0, -{ALL} FROM {EVENT} e JOIN {ITEM} i ON i.id = e.item_id
-            WHERE {fresh} AND e.kind = {PURCHASE} AND e.order_id IN ({orders})"""
-        ],
-        f"SELECT r.line, o.id, {product}, 0, 0, 0, 1 FROM {_ordered(stage)} WHERE r.kind = {PURCHASE}",
-    ):
+    if _compare_orders(stage, PURCHASE, fresh, "COALESCE(i.parent_id, i.id)", f"-{ALL}", "1"):
         # A stored order keeps its shopper. If it has none, that may be because they withheld consent.
         bulk.execute(
-            f"""UPDATE {stage.events} SET shopper = NULL WHERE order_key IN (SELECT o.shop_key FROM {ORDER} o
-            WHERE o.id IN (SELECT owner FROM {stage.compared} WHERE line = 0))"""
+            f"""UPDATE {stage.events} SET shopper = NULL WHERE order_key IN (SELECT o.shop_key
+            FROM (SELECT DISTINCT owner FROM {stage.compared} WHERE line = 0) c JOIN {ORDER} o ON o.id = c.owner)"""
         )
 
 
 def _returns(stage: Stage, fresh: str) -> None:
     """Returns on an order are compared by their total, since the shop and its export seldom agree on the time."""
-    keys = f"SELECT order_key FROM {stage.events} WHERE kind = {RETURN}"
-    if _compare(
-        stage,
-        [
-            f"""SELECT 0, e.order_id, e.item_id, 0, 0, 0, -e.quantity FROM {EVENT} e
-            WHERE {fresh} AND e.kind = {RETURN} AND e.order_id IN (SELECT id FROM {ORDER} WHERE shop_key IN ({keys}))"""
-        ],
-        f"SELECT r.line, o.id, i.id, 0, 0, 0, r.quantity FROM {_ordered(stage)} WHERE r.kind = {RETURN}",
-    ):
+    if _compare_orders(stage, RETURN, fresh, "i.id", "-e.quantity", "r.quantity"):
         partly = f"SELECT total, line FROM {_totals(stage)} WHERE total > {CRUMB} AND total < weight - {CRUMB}"
         for quantity, line in query(partly):
             bulk.execute(f"UPDATE {stage.events} SET quantity = %s WHERE line = %s", [quantity, line])
 
 
-def _ordered(stage: Stage) -> str:
-    return f"{stage.events} r JOIN {ORDER} o ON o.shop_key = r.order_key JOIN {ITEM} i ON i.shop_key = r.item"
+def _compare_orders(stage: Stage, kind: int, fresh: str, product: str, stored_weight: str, weight: str) -> bool:
+    keys = f"SELECT DISTINCT order_key FROM {stage.events} WHERE kind = {kind} AND order_key IS NOT NULL"
+    _owners(stage, "o.id", f"({keys}) r JOIN {ORDER} o ON o.shop_key = r.order_key")
+    stored = f"""SELECT 0, e.order_id, {product}, 0, 0, 0, {stored_weight} FROM {stage.owners} w
+        CROSS JOIN {EVENT} e LEFT JOIN {ITEM} i ON i.id = e.item_id
+        WHERE e.order_id = w.id AND {_unindexed(f"{fresh} AND e.kind = {kind}")}"""
+    staged = f"""SELECT r.line, o.id, {product}, 0, 0, 0, {weight} FROM {stage.events} r
+        JOIN {ORDER} o ON o.shop_key = r.order_key LEFT JOIN {ITEM} i ON i.shop_key = r.item WHERE r.kind = {kind}"""
+    return _compare(stage, [stored], staged)
+
+
+def _owners(stage: Stage, column: str, source: str) -> None:
+    """List the shoppers or orders whose stored events are to be looked at. CROSS JOIN makes SQLite start from them."""
+    bulk.execute(f"DELETE FROM {stage.owners}")
+    bulk.execute(f"INSERT INTO {stage.owners} SELECT DISTINCT {column} FROM {source}")
+    bulk.analyse(stage.owners)
+
+
+def _unindexed(condition: str) -> str:
+    """Hide a filter from the planner.
+
+    After an earlier import its statistics are stale. It takes the filter to leave a row or two, and chooses joins
+    whose time grows with the square of the rows.
+    """
+    return f"CASE WHEN {condition} THEN 1 ELSE 0 END > 0"
 
 
 def _totals(stage: Stage) -> str:

@@ -20,6 +20,7 @@ TABLES = {
     "visitors": "visitor {key}, shopper {key}",
     "compared": "line bigint, owner bigint, item bigint, kind smallint, time bigint, "
     f"quantity {NUMBER}, weight {NUMBER}",
+    "owners": "id {line}",
     "items": "item {key}, parent {key}",
     "shoppers": "shopper {key}, undoing integer",
     "orders": f"order_key {{key}}, shopper {{key}}, time bigint, revenue {NUMBER}, undoing integer, line integer",
@@ -35,6 +36,7 @@ class Stage:
     kept: str  # order lines, with their quantities net of refunds
     visitors: str  # a browser's id, with the shopper who signed in on it
     compared: str  # room in which rows meet stored events
+    owners: str  # ids of the shoppers or orders whose events those are
     items: str  # each one in `events` that has no number yet
     shoppers: str  # each one in `events`
     orders: str  # the same

@@ -1,5 +1,6 @@
 """What an import did."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
@@ -47,9 +48,11 @@ class Summary:
         lines.append(_("Read %(rows)s rows: %(added)s added, %(known)s already held, %(skipped)s skipped.") % counts)
         if self.refunded:
             lines.append(_("Orders marked as cancelled or refunded: %(refunded)s") % counts)
+        return "\n".join([*lines, *self.reasons()])
+
+    def reasons(self) -> Iterator[str]:
         for reason, skipped in self.skipped.items():
             rows = [f"{row} ({value!r})" if value else str(row) for row, value in skipped.examples.items()]
-            rows += ["..."] * (skipped.count > EXAMPLES)
+            rows += ["..."] * (skipped.count > len(rows))
             details = {"count": f"{skipped.count:,}", "reason": reason, "rows": ", ".join(rows)}
-            lines.append("  " + _("Skipped %(count)s, %(reason)s: row %(rows)s") % details)
-        return "\n".join(lines)
+            yield "  " + _("Skipped %(count)s, %(reason)s: row %(rows)s") % details

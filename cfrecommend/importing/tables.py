@@ -1,6 +1,6 @@
 """Cuts rows of cells, or dicts, into batches of our columns, with the values as they came."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
@@ -65,8 +65,8 @@ def of_dicts(chunks: Iterable[list[tuple[int, Any]]], options: Options, summary:
         summary.rows += len(rows)
         columns = {ours: [row.get(header[at]) for row in rows] for ours, at in places.items()}
         for ours, column in columns.items():
-            if not all(kind.__hash__ for kind in set(map(type, column))):
-                columns[ours] = [value if type(value).__hash__ else Compound(value) for value in column]
+            if not all(issubclass(kind, Hashable) for kind in set(map(type, column))):
+                columns[ours] = [value if isinstance(value, Hashable) else Compound(value) for value in column]
         yield Raw(Batch({"row": numbers, **columns}, summary), layout)
 
 

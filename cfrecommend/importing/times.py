@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import Any, cast
+from unicodedata import normalize
 
 from dateutil import parser
 from django.utils.translation import gettext as _
@@ -20,6 +21,7 @@ LONGEST = 60  # characters
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| ?[+-]\d\d:?\d\d|[+-]\d\d)?)?")
 EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d*)?")  # in seconds, or thousandths, millionths or billionths
 NUMERIC = re.compile(r"(?:[^\W\d]+,? )?(\d{1,4}) ?[-/.年 ] ?(\d{1,2}) ?[-/.月 ] ?(\d{1,4})(?![\d:])[.日,]?(.*)")
+SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")
 NAMED = re.compile(r"[^\W\d]{3}|^\d{8}(T?\d{6}Z?)?$")  # with the month in words, or 20240131
 
 
@@ -30,10 +32,11 @@ class TimeReader:
     now: int
 
     def __call__(self, value: Any) -> int | None:
-        if value is None or not (text := str(value).strip()) or text in NULLS:
+        exact = type(value) is datetime
+        if not exact and (not (text := str(value).strip()) or text in NULLS):
             return None
         try:
-            moment = self._moment(text)
+            moment = value if exact else self._moment(text)
             if moment.tzinfo:
                 seconds = int(moment.timestamp())
             else:  # several times quicker than giving it the zone
@@ -51,12 +54,14 @@ class TimeReader:
             return datetime.fromisoformat(text)
         if epoch := EPOCH.fullmatch(text):
             return datetime.fromtimestamp(int(epoch[1]), UTC)
-        if len(text := " ".join(text.split())) > LONGEST:
+        if len(text := " ".join(normalize("NFKC", text).split())) > LONGEST:
             raise ValueError(text)
         if numeric := NUMERIC.fullmatch(text):
             return datetime.combine(_day(numeric.groups()[:3], self.order), _clock(numeric[4]))
         if NAMED.search(text):
             return _spelt(text)
+        if SERIAL.fullmatch(text):  # counted from 1900 or from 1904, depending on the program
+            raise Unusable(_("time is a spreadsheet's day number, so format the column as dates"))
         raise ValueError(text)
 
 

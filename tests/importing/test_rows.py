@@ -39,6 +39,11 @@ def test_keys_stay_text(coded, run):
     assert exported("shopper", "item", "order") == ["007 007 01", "7 7 1", "a A x", "A A X"]
 
 
+def test_whole_keys_from_pandas_lose_their_point(coded, run):
+    run("shopper,item,order\n17.0,A,1001.0\n17.01,A,1.10\n")
+    assert exported("shopper", "order") == ["17 1001", "17.01 1.10"]
+
+
 def test_case_tells_products_apart(coded):
     assert reasons(import_events([{"item": "a"}])) == {"no product has this primary key": [1]}
 
