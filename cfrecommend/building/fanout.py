@@ -26,9 +26,10 @@ from cfrecommend.engine.params import Params
 from cfrecommend.models import Build
 
 STORAGE = "cfrecommend"  # Its own alias in STORAGES, since the default storage is usually served to the public.
-KEEP_SECONDS = 60  # for which a worker keeps a snapshot in memory
+IDLE_SECONDS = 60  # after which a worker drops the snapshot from its memory
 
 logger = logging.getLogger("cfrecommend")
+_timer: Timer | None = None
 
 
 def available() -> bool:
@@ -54,12 +55,14 @@ def help_with(job: int, build: int, size: int, number: int) -> bool:
     try:
         if name := unfinished.values_list("snapshot", flat=True).first():
             model = _model(name)
-            return blocks.cut(model, size)[number].make(model, build, Run(job)) is not None
+            return blocks.cut(model, size)[number].make(model, build, Run(job, helping=True)) is not None
     except LeaseLost:
         pass
     except Exception:
         if unfinished.exists():  # otherwise the snapshot has just been deleted
             raise
+    finally:
+        _forget_when_idle()
     return False
 
 
@@ -91,6 +94,15 @@ def _dump(model: Model) -> bytes:
     )
 
 
+def _forget_when_idle() -> None:
+    global _timer
+    if _timer:
+        _timer.cancel()
+    _timer = Timer(IDLE_SECONDS, _model.cache_clear)
+    _timer.daemon = True
+    _timer.start()
+
+
 @lru_cache(maxsize=1)
 def _model(name: str) -> Model:
     with storages[STORAGE].open(name) as file, archive.load(file.read()) as arrays:
@@ -101,7 +113,4 @@ def _model(name: str) -> Model:
             Profiles(arrays["profiled"], arrays["trait"]),
         )
         learned = Learned.from_bytes(arrays["learned"].tobytes())
-    forget = Timer(KEEP_SECONDS, _model.cache_clear)
-    forget.daemon = True
-    forget.start()
     return Model(shop, Params.of(described["params"]), learned)

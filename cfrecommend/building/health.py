@@ -12,7 +12,6 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from cfrecommend.building import broker, lease, publishing
-from cfrecommend.engine.overview import Overview
 from cfrecommend.models import Build, Fault, Job
 from cfrecommend.store import guard, live, scan
 from cfrecommend.store.dialect import alias, connection
@@ -70,9 +69,7 @@ def _build() -> Iterator[Problem]:
     if build is None:
         yield Problem("no_build", "error", _("There is no build yet, so the widgets have little to show."), rebuild)
         return
-    try:
-        Overview.from_bytes(bytes(build.overview))
-    except ValueError:
+    if not publishing.readable(build):
         yield Problem("damaged", "error", _("The live build is damaged, or was made by another version."), rebuild)
     if timezone.now() - build.started > STALE:
         text = _("The live build is %(age)s old.") % {"age": timesince(build.started)}

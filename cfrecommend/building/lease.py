@@ -8,8 +8,8 @@ from datetime import timedelta
 from threading import Event, Thread
 from typing import Any
 
-from django.db import Error, IntegrityError, connections
-from django.db.models import Q, QuerySet
+from django.db import Error, IntegrityError, OperationalError, connections, transaction
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -32,8 +32,9 @@ class LeaseLost(Exception):
 
 
 class Run:
-    def __init__(self, job: int, listener: Progress | None = None) -> None:
+    def __init__(self, job: int, listener: Progress | None = None, *, helping: bool = False) -> None:
         self.job, self.listener = job, listener
+        self.helping = helping  # in another process than the job's own, whose life it cannot vouch for
         self.state: dict[str, Any] = {}  # what the next heartbeat writes
         self.result: dict[str, Any] = {}
 
@@ -67,7 +68,7 @@ class Run:
     def writing(self) -> Iterator[None]:
         """A short transaction, during which nothing can take this job for dead."""
         with turn():
-            if not _running(self.job).update(state=Job.State.RUNNING):
+            if not _running(self.job).update(heartbeat=F("heartbeat") if self.helping else timezone.now()):
                 raise LeaseLost(_("This job was silent for so long that it was given up."))
             yield
 
@@ -113,7 +114,9 @@ def dead() -> QuerySet[Job]:
 
 def bury_dead() -> None:
     """Mark dead jobs as failed, which frees the lease."""
-    if dead().exists():
+    if not dead().exists():
+        return
+    with suppress(OperationalError), transaction.atomic(alias()):  # a locked database silences the living too
         fail(dead().filter(state=Job.State.QUEUED), _("No worker picked it up."))
         fail(dead(), _("Its process stopped without a word. It may have been killed, or have run out of memory."))
 

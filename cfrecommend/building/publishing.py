@@ -6,8 +6,10 @@ from django.utils import timezone
 
 from cfrecommend.building import jobs
 from cfrecommend.conf import conf
+from cfrecommend.engine import rows
+from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import Params
-from cfrecommend.models import Build, Job, Live, Tuning
+from cfrecommend.models import Build, ItemSimilarity, Job, Live, Tuning
 from cfrecommend.store import live
 from cfrecommend.store.dialect import alias
 
@@ -29,6 +31,17 @@ def serves(build: Build, tuning: Tuning | None) -> bool:
         return not Params.of(build.params).needs_rebuild(params_of(tuning))
     except ValueError:  # they are another version's
         return False
+
+
+def readable(build: Build) -> bool:
+    """False if the build is damaged, or was written by a version with another layout."""
+    try:
+        Overview.from_bytes(bytes(build.overview))
+        for row in ItemSimilarity.objects.using(alias()).filter(build=build)[:1]:
+            rows.split(bytes(row.packed))
+    except ValueError:
+        return False
+    return True
 
 
 def wanted() -> Tuning | None:
@@ -91,7 +104,7 @@ def _shrank(before: Build, after: Build) -> bool:
 
 
 def _locked() -> Live:
-    rows = Live.objects.using(alias())
-    if not rows.exists():
+    pointers = Live.objects.using(alias())
+    if not pointers.exists():
         live.announce()
-    return rows.select_for_update().get()
+    return pointers.select_for_update().get()

@@ -47,7 +47,7 @@ def refresh(*, fan_out: bool = False) -> None:
 def _refreshed(build: Build, run: Run) -> bool:
     """False if only a rebuild will do."""
     last = scan.last_id()
-    if last - build.last_event > max(MOST_EVENTS, build.summary["events"] // 10):
+    if last - build.last_event > max(MOST_EVENTS, build.summary["events"] // 10) or not publishing.readable(build):
         return False
     recent = joined(scan.events(f"{where} AND {PURCHASES}") for where in scan.ranges(build.last_event, last))
     same = catalogue.checksum(catalog.keys(catalog.everything())) == build.summary["catalogue"]
@@ -65,7 +65,7 @@ def _refreshed(build: Build, run: Run) -> bool:
                 partial(_baskets_with, main=main, last=last),
                 partial(_rows, build.pk),
             )
-        except ValueError:  # the build is damaged, or is another version's
+        except ValueError:  # a row is damaged
             return False
         if len(rows) > MOST_ROWS:
             return False

@@ -28,13 +28,14 @@ class Snapshot:
 def take(progress: Progress = lambda stage, fraction: None) -> Snapshot:
     taken, last = timezone.now(), scan.last_id()
     conditions, parts = list(scan.ranges(0, last)), []
-    for where in conditions:
-        progress(Job.Stage.READING, len(parts) / len(conditions))
-        parts.append(scan.events(where))
+    with scan.reading(conditions) as arriving:
+        found = catalogue.read()  # after `last` was read, so that it holds every product in those events
+        for part in arriving:
+            parts.append(part)
+            progress(Job.Stage.READING, len(parts) / len(conditions))
     events = joined(parts)
     parts.clear()
     views = int(np.count_nonzero(events.kind == Kind.VIEW))
-    found = catalogue.read()  # after the events, so that it holds every product in them
     shop = Shop(counted(events, found.main), found.products, _profiles())
     return Snapshot(shop, taken, last, {"views": views, "others": len(events) - views}, found.checksum)
 

@@ -32,10 +32,12 @@ class Tally:
         self._rules = [np.zeros(0, rules.OWNED)]
 
     def add(self, product_rows: Rows) -> None:
-        lists = [rows.split(packed) for _, packed in product_rows]
+        items, packed = zip(*product_rows, strict=True)
+        spans = rows.spans(packed)
         for widget, name in LISTS.items():
-            self.covered[widget] += sum(1 for row in lists if row[name])
-        self._rules.append(rules.gather([item for item, _ in product_rows], [row["rules"] for row in lists]))
+            self.covered[widget] += int(np.count_nonzero(np.diff(spans[name])))
+        lists = [row[start:end] for row, (start, end) in zip(packed, spans["rules"].tolist(), strict=True)]
+        self._rules.append(rules.gather(items, lists))
 
     @property
     def rules(self) -> Array:
@@ -70,7 +72,7 @@ def summarise(snapshot: Snapshot, model: Model, tally: Tally) -> dict[str, Any]:
         "missing": [name for name, total in totals.items() if not total],
         "stored": snapshot.stored,
         "catalogue": snapshot.catalogue,
-        "baskets": model._bundles.total,
+        "baskets": model.baskets,
         "events_by_day": by_day(events),
         "coverage": {widget: count / max(len(model.items), 1) for widget, count in covered.items()},
         "weights": model.learned.weights,

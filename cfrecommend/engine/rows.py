@@ -5,7 +5,7 @@ The bytes are a checksum, the length of each list, and the lists' entries, all l
 
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Self
@@ -103,6 +103,14 @@ def unpack(data: bytes) -> Row:
 def one_list(data: bytes | None, name: str) -> Array:
     """That list of a row, and an empty one if there is no row."""
     return np.frombuffer(b"" if data is None else split(data)[name], LISTS[name])
+
+
+def spans(rows: Sequence[bytes]) -> dict[str, Array]:
+    """For each list, the bytes at which it starts and ends in each of many rows. It checks none of them."""
+    lengths = np.frombuffer(b"".join([row[4 : 4 + _LENGTHS.size] for row in rows]), "<u2").reshape(-1, len(LISTS))
+    sizes = lengths * np.array(_SIZES)
+    ends = 4 + _LENGTHS.size + np.cumsum(sizes, axis=1)
+    return {name: np.column_stack([ends[:, at] - sizes[:, at], ends[:, at]]) for at, name in enumerate(LISTS)}
 
 
 def _checksum(body: bytes) -> bytes:

@@ -9,7 +9,7 @@ import django
 django.setup()
 
 from django.core.management import call_command  # noqa: E402
-from django.db import connection  # noqa: E402
+from django.db import connection, connections  # noqa: E402
 
 from cfrecommend.building import blocks, health, lease  # noqa: E402
 from cfrecommend.building.rebuild import rebuild  # noqa: E402
@@ -25,7 +25,8 @@ def answer(value):
 
 
 def prepare():
-    call_command("migrate", run_syncdb=True, verbosity=0)
+    for alias in connections:
+        call_command("migrate", database=alias, run_syncdb=True, verbosity=0)
     return len(shop.stock())
 
 
@@ -39,6 +40,11 @@ def build(pause_at=None, skip="0"):
             input()
 
     return rebuild(progress=pause).pk
+
+
+def refresh():
+    call_command("cfrecommend_refresh")
+    return [table for table in connection.introspection.table_names() if table.startswith("cfrecommend")]
 
 
 def grow():

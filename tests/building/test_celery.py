@@ -36,6 +36,7 @@ def snapshots(settings, tmp_path):
 def celery_on(url):
     """Make this process a client of a broker, with a queue of its own."""
     before, app = current_app._get_current_object(), Celery(broker=url)
+    app.set_default()  # for other threads, as Celery does for the first app of a Django project
     app.conf.task_default_queue = f"cfrecommend-test-{uuid4().hex}"
     try:
         yield app
@@ -120,7 +121,7 @@ def test_a_block_that_comes_twice_or_late_is_written_once(built, small_blocks, s
     monkeypatch.setattr(broker, "send", lambda task, calls: sent.extend(calls))
     twice = once_at("products", lambda: outcomes.extend(fanout.help_with(*call) for call in sent * 2))
     assert rows(rebuild(fan_out=True, progress=twice)) == alone
-    assert [*outcomes, fanout.help_with(*sent[0])] == [True, True, False, False, False]
+    assert [*outcomes, fanout.help_with(*sent[0])] == [True] * len(sent) + [False] * (len(sent) + 1)
     assert not list(snapshots.iterdir())
 
 
@@ -163,7 +164,8 @@ def test_a_rebuild_outlives_its_workers_and_its_broker(shop, small_blocks, worke
     with celery_on(url) as app:
         process, _ = worker(app, "solo")
         assert rows(rebuild(fan_out=True, progress=once_at("products", kill_both))) == alone
-        assert rows(last := rebuild(fan_out=True)) == alone  # with no broker at all
+        last = rebuild(fan_out=True)  # with no broker at all
+        assert rows(last) == alone
         start_redis()
         worker(app, "solo")
         broker.send(BEAT_SCHEDULE["cfrecommend-relearn"]["task"], [[]])

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cfrecommend.building import health
 from cfrecommend.building.rebuild import rebuild
-from cfrecommend.models import Build, Event, Fault, Job, Tuning
+from cfrecommend.models import Build, Event, Fault, ItemSimilarity, Job, Tuning
 from cfrecommend.store import live
 
 
@@ -63,10 +63,11 @@ def test_each_problem_is_a_warning_with_advice(built, code, cause):
     assert f"{problem.text}\n    {problem.advice}" in status()[1]
 
 
-def test_a_damaged_build_is_an_error_that_a_rebuild_mends(built):
-    Build.objects.update(overview=b"damaged")
+@pytest.mark.parametrize(("table", "column"), [(Build, "overview"), (ItemSimilarity, "packed")])
+def test_a_damaged_build_is_an_error_that_the_next_refresh_mends(built, table, column):
+    table.objects.update(**{column: b"damaged"})
     assert status()[0] == 2
-    rebuild()
+    call_command("cfrecommend_refresh")
     assert status()[0] == 0
 
 

@@ -163,7 +163,8 @@ def test_refunds_and_pruned_views_do_not_hold_a_build_back(shop, wire):
         happen(f"v{number}", "view", *shop)
     rebuild()
     wire(KEEP_VIEWS_DAYS=30)
-    assert tracking.prune() == 240
+    call_command("cfrecommend_prune", verbosity=0)
+    assert Event.objects.count() == 72
     Event.objects.update(undone=1)
     assert rebuild().state == Build.State.READY
 

@@ -109,12 +109,13 @@ def test_a_draft_is_replayed_against_live_and_best_sellers(history):
 def test_tune_for_me_saves_what_it_finds_as_a_draft(db, monkeypatch):
     monkeypatch.setattr(search, "MOST_TRIALS", 5)
     products = make_products(40)
-    for number in range(120):  # each buys one of a pair, and soon both
-        pair = products[number % 20 * 2 :][:2]
-        buy(f"s{number}", pair[0])
-        buy(f"s{number}", *pair)
+    for size in 1, 2:  # each buys one of a pair, and later both
+        for number in range(120):
+            buy(f"s{number}", *products[number % 20 * 2 :][:size])
     live.announce(tuning=Tuning.objects.create(values={"method": "rules", "min_lift": 100}))
-    draft = Tuning.objects.get(pk=done("tune")["tuning"], published=None)
+    result = done("tune")
+    assert result["after"] > result["before"]
+    draft = Tuning.objects.get(pk=result["tuning"], published=None)
     assert draft.params.method == "rules"
     assert draft.params.min_lift < 100
 

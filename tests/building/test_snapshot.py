@@ -47,6 +47,7 @@ def test_what_was_taken_back_is_left_out(products):
     assert snapshot.take().shop.events.kind.tolist() == [Kind.VIEW]
 
 
+@pytest.mark.django_db(transaction=True)
 def test_ranges_cover_each_event_once_and_skip_gaps(products, monkeypatch):
     monkeypatch.setattr(scan, "IDS_PER_QUERY", 3)
     item = item_ids([str(products[0].pk)])[str(products[0].pk)]
