@@ -35,11 +35,11 @@ def guarded(place: str) -> Iterator[None]:
 
 
 @contextmanager
-def contained() -> Iterator[None]:
+def contained(patience: float | None = None) -> Iterator[None]:
     """Raise any fault promptly, and leave the shop's transactions as they were."""
     every = {name: connections[name] for name in connections}
     inside = [name for name, each in every.items() if each.in_atomic_block]
-    with _savepoints(inside) if inside else nullcontext(), Watch(every[alias()]):
+    with _savepoints(inside) if inside else nullcontext(), Watch(every[alias()], patience):
         yield
 
 

@@ -1,10 +1,13 @@
 """Our numbers for the shop's keys, made on first sight."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
 from cfrecommend import catalog
-from cfrecommend.models import Item, Shopper
+from cfrecommend.models import Item, Order, Shopper
 from cfrecommend.store.dialect import alias, connection
+
+Keyed = TypeVar("Keyed", Shopper, Order)
 
 
 def item_ids(keys: Collection[str]) -> dict[str, int]:
@@ -52,9 +55,17 @@ def shopper_ids(keys: Collection[str]) -> dict[str, int]:
 
 def locked_shopper(key: str, *, follow: bool = True) -> int:
     """One shopper's id, holding off merges and erasures until the transaction ends. `follow` leads to the user."""
-    shoppers = Shopper.objects.using(alias()).select_for_update()
-    # On SQLite, which waits for a lock only if the transaction has not read yet, the insert is the lock.
-    if connection().vendor == "sqlite" or not shoppers.filter(key=key).exists():
-        shoppers.bulk_create([Shopper(key=key)], ignore_conflicts=True)
-    shopper = shoppers.get(key=key)
-    return shoppers.get(pk=shopper.merged_into_id).pk if follow and shopper.merged_into_id else shopper.pk
+    shopper = locked(Shopper(key=key))
+    if follow and shopper.merged_into_id:
+        return Shopper.objects.using(alias()).select_for_update().get(pk=shopper.merged_into_id).pk
+    return shopper.pk
+
+
+def locked(new: Keyed) -> Keyed:
+    """The row with this one's key, stored first if there is none, and locked until the transaction ends."""
+    rows = type(new).objects.using(alias()).select_for_update().filter(key=new.key)
+    # On SQLite the insert is the lock. On InnoDB a refused one takes a shared lock, and two of those deadlock.
+    if connection().vendor != "sqlite" and (found := rows.first()):
+        return found
+    rows.bulk_create([new], ignore_conflicts=True)
+    return rows.get()

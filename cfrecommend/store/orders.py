@@ -11,7 +11,7 @@ from cfrecommend.conf import conf
 from cfrecommend.models import Click, Event, Item, Order
 from cfrecommend.store import undo
 from cfrecommend.store.dialect import alias
-from cfrecommend.store.keys import locked_shopper
+from cfrecommend.store.keys import locked, locked_shopper
 
 DAY = 86_400
 EVERYTHING = float(limits.QUANTITY)  # the quantity of a refund that names none
@@ -33,7 +33,7 @@ def record(
     with transaction.atomic(alias()):
         # The shopper is locked before the order, as in a merge, so that the two cannot deadlock.
         shopper = locked_shopper(shopper_key) if shopper_key else None
-        order, events = _locked(key, time), Event.objects.using(alias())
+        order, events = locked(Order(key=key, time=time)), Event.objects.using(alias())
         purchases = events.filter(order=order, kind=Event.Kind.PURCHASE)
         stored = [Line(*row) for row in purchases.values_list("item", "quantity", "price")]
         prices = list_prices | {line.item: line.price for line in stored}
@@ -59,19 +59,13 @@ def record(
 def refund(key: str, lines: Sequence[Line] | None, time: int) -> None:
     """Take back some lines, or the whole order. If the order has not arrived yet, the refund waits for it."""
     with transaction.atomic(alias()):
-        order = _locked(key, time)
+        order = locked(Order(key=key, time=time))
         if lines is None:
             order.refunded = True
             order.save(update_fields=["refunded"])
         else:
             _add(order, Event.Kind.RETURN, _returnable(order, lines), max(time, order.time))
         undo.settle(orders=[order.pk])
-
-
-def _locked(key: str, time: int) -> Order:
-    orders = Order.objects.using(alias())
-    orders.bulk_create([Order(key=key, time=time)], ignore_conflicts=True)
-    return orders.select_for_update().get(key=key)
 
 
 def _add(order: Order, kind: int, lines: Iterable[Line], time: int) -> None:

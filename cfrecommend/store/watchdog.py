@@ -48,12 +48,12 @@ os.register_at_fork(after_in_child=lambda: _State.__init__(state))
 class Watch:
     """Bounds each query on our connection, and turns those that stall into `Stalled`."""
 
-    def __init__(self, connection: Any) -> None:
+    def __init__(self, connection: Any, patience: float | None = None) -> None:
         self.connection = connection
         self.lock = threading.Lock()  # held while we interrupt, so that we never hit the shop's next query
         self.began = time.monotonic()
-        self.patience = HURRIED if self.began < state.hurry_until else PATIENCE
-        self.deadline = self.began + self.patience
+        self.patience = patience or (HURRIED if self.began < state.hurry_until else PATIENCE)
+        self.deadline = self.began + PATIENCE
         self.queried = False
         self.busy_timeout: int | None = None
         self.mysql_line: tuple[int, int] | None = None  # the socket, and the server's id for the connection
@@ -89,7 +89,10 @@ class Watch:
         if self.patience == HURRIED and self.connection.vendor == "sqlite" and self.busy_timeout is None:
             (self.busy_timeout,) = self.connection.connection.execute("PRAGMA busy_timeout").fetchone()
             self.connection.connection.execute(f"PRAGMA busy_timeout = {HURRIED * 1000:.0f}")
-        return execute(*statement)
+        try:
+            return execute(*statement)
+        finally:
+            self.deadline = time.monotonic() + max(self.patience, PATIENCE)  # for the commit, which passes us by
 
     def _note_line(self) -> None:
         """mysqlclient will not tell another thread while a query runs."""

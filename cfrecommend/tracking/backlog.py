@@ -13,9 +13,10 @@ from cfrecommend import limits
 from cfrecommend.store import guard
 from cfrecommend.store.dialect import connection
 from cfrecommend.store.guard import logger
-from cfrecommend.store.watchdog import Stalled
+from cfrecommend.store.watchdog import PATIENCE, Stalled
 
 RETRY_EVERY = 0.5  # seconds
+LONGEST_TRY = 30
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,10 @@ def submit(write: Write) -> None:
             threading.Thread(target=_drain, name="cfrecommend-backlog", daemon=False).start()
 
 
-def _finished(write: Write, *, quiet: bool) -> bool:
+def _finished(write: Write, *, quiet: bool, patience: float | None = None) -> bool:
     """Make one attempt. False if another is called for, which `quiet` does not count as a fault."""
     try:
-        with guard.contained(), guard.giving_way():
+        with guard.contained(patience), guard.giving_way():
             write.action()
     except Exception as error:
         again = isinstance(error, Stalled) and (write.repeatable or not error.in_doubt)
@@ -62,20 +63,22 @@ def _finished(write: Write, *, quiet: bool) -> bool:
 
 
 def _drain() -> None:
-    failed = False
+    failures = 0
     try:
         while True:
-            leaving = not threading.main_thread().is_alive()
-            if _finished(waiting[0], quiet=failed):
+            # Nobody waits for this thread, so a write that is merely slow gets the time that it needs.
+            patience = min(PATIENCE * 2 * (failures + 1), LONGEST_TRY)
+            if _finished(waiting[0], quiet=failures > 0, patience=patience):
+                failures = 0
                 with _lock:
                     waiting.popleft()
                     if not waiting:
                         return
-            elif leaving:
+            elif failures > 1 and not threading.main_thread().is_alive():
                 logger.error("%d writes are dropped, because the process is ending", len(waiting))
                 return
             else:
-                failed = True
+                failures += 1
                 time.sleep(RETRY_EVERY)
     finally:
         connections.close_all()
