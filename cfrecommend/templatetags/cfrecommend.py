@@ -41,7 +41,7 @@ class WidgetNode(template.Node):
             context[self.name] = Listing(self.widget)
         with guarded("widget"):
             # The outermost template's state, which its includes and blocks share.
-            page: dict[str, Any] = context.render_context.dicts[1]
+            page: dict[Any, Any] = context.render_context.dicts[1]
             return self._render(context, _request(context), page.setdefault("cfrecommend_shown", []))
         return ""
 

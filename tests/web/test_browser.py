@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from django.db import connections
 
 from cfrecommend.models import Click, Enrolment, Event
 from tests.factories import happen
@@ -36,6 +37,7 @@ def open_page(chromium, live_server, pages, monkeypatch):
 
         yield open_path
         browser.close()
+        connections.close_all()  # Django opened others for that event loop
     assert not errors
 
 
