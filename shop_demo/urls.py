@@ -14,6 +14,7 @@ urlpatterns = [
     path("categories/<slug:slug>/", browsing.category, name="category"),
     path("products/<path:code>/", browsing.product, name="product"),
     path("pictures/<slug:drawing>/<slug:pattern>/<slug:colour>.svg", browsing.picture, name="picture"),
+    path("favicon.ico", browsing.picture, {"drawing": "teapot", "pattern": "plain", "colour": "green"}),
     path("favourites/", opinions.favourites, name="favourites"),
     path("favourite/<path:code>/", opinions.toggle_favourite, name="favourite"),
     path("review/<path:code>/", opinions.review, name="review"),
