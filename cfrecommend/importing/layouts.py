@@ -35,6 +35,22 @@ def _online_retail(batch: Batch) -> None:
     batch.convert("order", lambda order: None if order and order[0] in "Cc" else order)
 
 
+PLAIN = {
+    "shopper": "shopper|shopper_id|customer_id|user_id|customer|user",
+    "email": "email",
+    "item": "item|item_id|product_id|product",
+    "sku": "sku",
+    "name": "name",
+    "kind": "kind|event_type|event",
+    "time": "time|timestamp|datetime|date|order_date|created_at",
+    "order": "order|order_id|order_number",
+    "quantity": "quantity|qty",
+    "price": "price|unit_price",
+    "rating": "rating",
+    "status": "status|order_status",
+    "returned": "returned",
+    "kept": "kept",
+}
 WOO_UNPAID = ("failed", "draft", "pending", "pendingpayment", "checkoutdraft", "autodraft")
 
 LAYOUTS = (
@@ -119,31 +135,8 @@ LAYOUTS = (
         },
         adapt=_online_retail,
     ),
-    Layout(
-        "Amazon Personalize",
-        "USER_ID, ITEM_ID, TIMESTAMP, EVENT_TYPE",
-        {"shopper": "USER_ID", "item": "ITEM_ID", "kind": "EVENT_TYPE", "time": "TIMESTAMP"},
-    ),
-    Layout(
-        "plain",
-        "",
-        {
-            "shopper": "shopper|shopper_id|customer_id|user_id|customer|user",
-            "email": "email",
-            "item": "item|item_id|product_id|product",
-            "sku": "sku",
-            "name": "name",
-            "kind": "kind|event_type|event",
-            "time": "time|timestamp|datetime|date|order_date|created_at",
-            "order": "order|order_id|order_number",
-            "quantity": "quantity|qty",
-            "price": "price|unit_price",
-            "rating": "rating",
-            "status": "status|order_status",
-            "returned": "returned",
-            "kept": "kept",
-        },
-    ),
+    Layout("Amazon Personalize", "USER_ID, ITEM_ID, TIMESTAMP, EVENT_TYPE", PLAIN),
+    Layout("plain", "", PLAIN),
 )
 
 

@@ -82,9 +82,10 @@ def add_orders(stage: Stage) -> list[int]:
     orders, ids = Order.objects.using(alias()), sorted(row[0] for row in older)
     list(catalog.matching(orders.select_for_update().order_by("pk").values_list("pk"), "pk", ids))
     for order, shopper, time, sold in older:
-        if not sold:  # a refund that was waiting for its order
+        events = Event.objects.using(alias()).filter(order=order)
+        if not sold and not events.filter(kind=PURCHASE).exists():  # a refund that is still waiting for its order
             orders.filter(pk=order).update(shopper=shopper, time=time)
-            Event.objects.using(alias()).filter(order=order).update(shopper=shopper)
+            events.update(shopper=shopper)
     return ids
 
 

@@ -17,11 +17,9 @@ def publish(stage: Stage, summary: Summary, now: int) -> None:
     """Store the rows that are new, unless this is a dry run, and complete the summary. The import began at `now`."""
     bulk.analyse(stage.events)
     sifting.derive_returns(stage)
-    [(staged, since)] = query(
-        f"SELECT COUNT(CASE WHEN line > 0 THEN 1 END), MIN(COALESCE(time, 0)) FROM {stage.events}"
-    )
+    totals = "COUNT(CASE WHEN line > 0 THEN 1 END), COALESCE(MIN(COALESCE(time, 0)), 0)"
+    [(staged, since)] = query(f"SELECT {totals} FROM {stage.events}")
     seen = sifting.latest()
-    since = since or 0
     sifting.sift(stage, 0, seen, since)
     summary.refunded = _count_refunded(stage)
     while not summary.dry_run:
@@ -47,9 +45,8 @@ def _count_refunded(stage: Stage) -> int:
     whole = f"""SELECT order_key FROM (SELECT DISTINCT order_key FROM {stage.refunded}) r
         LEFT JOIN {ORDER} o ON o.shop_key = r.order_key
         WHERE NOT o.refunded OR o.id IS NULL AND order_key IN (SELECT DISTINCT order_key FROM {stage.events})"""
-    return int(
-        query(f"SELECT COUNT(*) FROM ({whole} UNION SELECT order_key FROM {stage.events} WHERE line < 0) u")[0][0]
-    )
+    partly = f"SELECT order_key FROM {stage.events} WHERE line < 0"
+    return int(query(f"SELECT COUNT(*) FROM ({whole} UNION {partly}) u")[0][0])
 
 
 def _add_events(stage: Stage, older: list[int], now: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from cfrecommend.importing.batch import SIZE, Batch
-from cfrecommend.importing.layouts import Layout, recognise, word
+from cfrecommend.importing.layouts import PLAIN, Layout, recognise, word
 from cfrecommend.importing.options import Options, UnreadableInput
 from cfrecommend.importing.summary import Summary
 
@@ -102,6 +102,6 @@ def _recognised(header: Sequence[Any], options: Options, summary: Summary) -> tu
         raise no_header(header, options)
     layout, places = found
     summary.layout, summary.columns = layout.name, {ours: header[at] for ours, at in places.items()}
-    if layout.signature == "":  # the others have dozens, and none is a slip
+    if layout.columns is PLAIN:  # the others have dozens, and none is a slip
         summary.ignored = [str(cell) for at, cell in enumerate(header) if cell and at not in places.values()]
     return found

@@ -71,6 +71,11 @@ def test_each_layout_gives_the_same_sales(coded, tmp_path, content, shopper, thr
         assert set(exported("shopper")) <= {shopper, "-"}
 
 
+def test_headers_that_only_look_like_personalizes_keep_their_orders(coded, run):
+    run("user_id,item_id,event_type,timestamp,order_id,qty\n5,A,purchase,1706693400,o,2\n")
+    assert exported("order", "quantity") == ["o 2"]
+
+
 def test_personalize(coded, run):
     report = run("USER_ID,ITEM_ID,EVENT_TYPE,TIMESTAMP\n5,A,Purchase,1706693400\n5,B,AddToCart,1706693400\n")
     assert "Amazon Personalize" in report
