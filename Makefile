@@ -15,4 +15,4 @@ PORT ?= 8000
 
 .PHONY: demo
 demo: $(VENV)/installed
-	@LOCAL_DEMO=1 $(PYTHON) manage.py demo --port $(PORT) $(if $(ORDERS),--orders "$(ORDERS)")
+	@LOCAL_DEMO=1 exec $(PYTHON) manage.py demo --port $(PORT) $(if $(ORDERS),--orders "$(ORDERS)")

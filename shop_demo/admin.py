@@ -1,6 +1,8 @@
 """The shop's own pages in the admin, beside cfrecommend's."""
 
 from django.contrib import admin
+from django.forms import ModelForm
+from django.http import HttpRequest
 
 from shop_demo.models import Product
 
@@ -17,3 +19,15 @@ class ProductAdmin(admin.ModelAdmin[Product]):
     list_select_related = ["category"]
     search_fields = ["code", "name"]
     raw_id_fields = ["parent"]
+
+    def save_model(self, request: HttpRequest, obj: Product, form: ModelForm[Product], change: bool) -> None:
+        """Keep a parent's stock the total of its variants', whichever was edited."""
+        super().save_model(request, obj, form, change)
+        if "stock" in form.changed_data:
+            variants = list(obj.variants.all())
+            for number, variant in enumerate(variants):
+                variant.stock = (obj.stock + number) // len(variants)
+                variant.save()
+        if parent := obj.parent:
+            parent.stock = sum(variant.stock for variant in parent.variants.all())
+            parent.save()

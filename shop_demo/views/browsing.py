@@ -30,7 +30,7 @@ def search(request: HttpRequest) -> HttpResponse:
 
 
 def _listing(request: HttpRequest, template: str, products: QuerySet[Product], **context: object) -> HttpResponse:
-    page = Paginator(products.filter(parent=None), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(products.filter(parent=None).order_by("name", "code"), PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, template, {"page": page, **context})
 
 

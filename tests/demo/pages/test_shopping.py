@@ -122,6 +122,17 @@ def test_signing_up_keeps_a_guest_s_history_until_they_erase_it(client, teapot):
     assert kinds(user) == []
 
 
+def test_stock_edited_in_the_admin_keeps_a_parent_and_its_variants_in_step(admin_client, teapot):
+    def edit(product, units):
+        fields = {"form-TOTAL_FORMS": 1, "form-INITIAL_FORMS": 1, "form-0-code": product.pk, "form-0-stock": units}
+        assert admin_client.post("/admin/shop_demo/product/", {"_save": "1", **fields}).status_code == 302
+
+    edit(teapot, 7)
+    assert [variant.stock for variant in teapot.variants.all()] == [2, 2, 3]
+    edit(teapot.variants.first(), 0)
+    assert stock(teapot) == 5
+
+
 def test_the_switcher_exists_in_the_local_demo_only(client):
     assert "Shop as" not in client.get("/").text
     assert client.post(f"/shop-as/{User.objects.get(username='maya').pk}/").status_code == 404
