@@ -14,9 +14,11 @@ from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 from rest_framework.settings import api_settings
 
-from cfrecommend import limits
+from cfrecommend import identity, limits
 from cfrecommend.api.access import signed_in
 from cfrecommend.conf import conf
+from cfrecommend.models import Event
+from cfrecommend.store.dialect import alias
 from cfrecommend.store.guard import guarded
 
 MINUTE, DAY = 60, 24 * 3600
@@ -27,7 +29,8 @@ class Client:
     """A signed-in user, or all the guests at one address."""
 
     def __init__(self, request: Request) -> None:
-        self._name = f"user {request.user.pk}" if signed_in(request) else _network(_address(request))
+        guest = None if signed_in(request) else _returning_guest(request) or _network(_address(request))
+        self._name = f"user {request.user.pk}" if guest is None else guest
         self._cache = conf().API_CACHE
 
     def spend(self, events: int) -> None:
@@ -58,6 +61,22 @@ class Client:
 @lru_cache(maxsize=REMEMBERED)
 def _count_of(key: str) -> list[int]:
     return [0]
+
+
+def _returning_guest(request: Request) -> str | None:
+    """Behind a proxy that the shop has not declared, all guests have its address, and only a past sets one apart."""
+    if api_settings.NUM_PROXIES is None and "HTTP_X_FORWARDED_FOR" in request.META and _is_local(_address(request)):
+        with guarded("identity"):
+            key = identity.own_key(request)
+            return key if key and Event.objects.using(alias()).filter(shopper__key=key).exists() else None
+    return None
+
+
+def _is_local(address: str) -> bool:
+    try:
+        return not ip_address(address).is_global
+    except ValueError:  # a Unix socket
+        return True
 
 
 def _address(request: Request) -> str:

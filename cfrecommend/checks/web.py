@@ -28,7 +28,7 @@ def check_proxies(**_: Any) -> list[CheckMessage]:
     proxied = settings.SECURE_PROXY_SSL_HEADER or settings.USE_X_FORWARDED_HOST
     if not (proxied and _mounted()) or _drf("NUM_PROXIES") is not None:
         return []
-    message = "Behind a proxy, all guests share one rate limit, and their impressions and clicks are taken for replays."
+    message = "Behind an undeclared proxy, new guests share one rate limit, and each returning guest has their own."
     hint = 'Set REST_FRAMEWORK["NUM_PROXIES"] to the number of your proxies that add to X-Forwarded-For.'
     return [checks.Warning(message, hint, id="cfrecommend.W104")]
 

@@ -8,7 +8,7 @@ from django.test import Client
 
 from cfrecommend import identity, limits
 from cfrecommend.api import clients
-from cfrecommend.models import Click, Event, Fault
+from cfrecommend.models import Click, DailyTotal, Event, Fault
 from cfrecommend.reporting import tokens
 from tests.shop.models import Product
 from tests.web.reading import cards, fill, keys, send, total
@@ -33,6 +33,15 @@ def view(products):
 def look_and_click(products):
     token = tokens.sign("trending", keys(products[:2]), False)
     return {"kind": "impression", "token": token}, {"kind": "click", "token": token, "product": products[0].pk}
+
+
+@pytest.mark.parametrize(("peer", "counted"), [("10.0.0.1", 3), ("8.8.8.8", 1)])
+def test_returning_guests_count_apart_only_behind_a_proxy(view, look_and_click, peer, counted):
+    for _ in range(3):
+        browser = Client(REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR="203.0.113.1")
+        send(browser, view)
+        send(browser, *look_and_click * 2)
+    assert DailyTotal.objects.values_list("impressions", "clicks").get() == (counted, counted)
 
 
 def test_a_batch_is_stored_for_the_caller(products, client, user):
