@@ -1,18 +1,36 @@
+PORT ?= 8000
 VENV ?= .venv
-PYTHON = $(VENV)/bin/python
+BASE_PYTHON ?= python3
 REQUIREMENTS ?= requirements.txt
+PYTHON = $(VENV)/bin/python
 
-.PHONY: test
+.PHONY: demo test lint messages benchmark
+
+demo: $(VENV)/installed
+	@LOCAL_DEMO=1 exec $(PYTHON) manage.py demo --port $(PORT) $(if $(ORDERS),--orders "$(ORDERS)")
+
 test: $(VENV)/installed
 	$(PYTHON) -m pytest $(ARGS)
 
-$(VENV)/installed: requirements.txt $(REQUIREMENTS)
-	test -x $(PYTHON) || python3 -m venv $(VENV)
-	$(PYTHON) -m pip install --quiet -r $(REQUIREMENTS)
+lint: $(VENV)/installed-ci
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
+	$(PYTHON) -m django makemigrations cfrecommend --check --dry-run --settings tests.settings
+
+messages: $(VENV)/installed
+	cd cfrecommend && $(abspath $(PYTHON)) -m django makemessages --all --no-location --no-obsolete
+	cd cfrecommend && $(abspath $(PYTHON)) -m django compilemessages
+
+benchmark: $(VENV)/installed-benchmarks
+	$(PYTHON) -m benchmarks $(ARGS)
+
+$(VENV)/installed: $(REQUIREMENTS)
+	test -x $(PYTHON) || $(BASE_PYTHON) -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet -r $<
 	touch $@
 
-PORT ?= 8000
-
-.PHONY: demo
-demo: $(VENV)/installed
-	@LOCAL_DEMO=1 exec $(PYTHON) manage.py demo --port $(PORT) $(if $(ORDERS),--orders "$(ORDERS)")
+$(VENV)/installed-%: requirements-%.txt $(VENV)/installed
+	$(PYTHON) -m pip install --quiet -r $<
+	touch $@

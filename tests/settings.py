@@ -14,7 +14,7 @@ STATIC_URL = "/static/"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
-database = dj_database_url.config(default="sqlite://:memory:")
+database = dj_database_url.config(default="sqlite://:memory:", conn_max_age=int(os.environ.get("CONN_MAX_AGE", 0)))
 database["TEST"] = {"NAME": f"cfrecommend_test_{os.getpid()}"}
 if "sqlite" in database["ENGINE"]:
     # A file, so that threads and child processes share it.
