@@ -3,6 +3,7 @@
     python -m benchmarks.rebuild [--database sqlite postgresql] [--events 1000000 10000000] [--file events.csv.gz]
 
 Each figure comes from a process of its own, after its imports and with the compiled code loaded.
+The peer needs shoppers, so a file must name them.
 """
 
 import argparse
@@ -37,7 +38,7 @@ class Row(NamedTuple):
 def rows(vendors: Sequence[str], sizes: Sequence[int], files: Sequence[Path] = (), repeats: int = 3) -> Iterator[Row]:
     """Seconds, unless `what` names another unit. Less is better."""
     with host.project():  # so that no figure holds the compiler's time
-        host.fill(shops.generate(100_000))
+        host.fill(shops.generate(20_000))
         _measure("ours", 1)
     for vendor in vendors:
         seconds = {}
