@@ -24,7 +24,7 @@ def measure(name: str) -> Iterator[Row]:
     from django.template import Context, Template
     from django.test import Client
 
-    from cfrecommend.models import Event, Item, Shopper
+    from cfrecommend.models import Event, Fault, Item, Shopper
     from cfrecommend.serving import snapshot
     from tests.shop.models import Product
 
@@ -73,6 +73,7 @@ def measure(name: str) -> Iterator[Row]:
         for shopper, product, item in zip(shoppers, products, drawn, strict=False)
     )
     yield f"track, {connection.vendor}", name, ours, "one create", theirs
+    assert not Fault.objects.exists(), "a call that fails is quick, and measures nothing"
 
 
 def _medians(pairs: Iterable[tuple[Callable[[], object], ...]]) -> list[float]:

@@ -1,0 +1,73 @@
+"""Every speed target beside its peer, as Markdown tables. It takes the machine for about half an hour."""
+
+import argparse
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+
+from benchmarks import footprint, host, importing, load, rebuild, rules, serving, shops, similarity
+from benchmarks.races import Row
+
+PARTS = ("similarity", "rules", "import", "rebuild", "serving", "load")
+TYPICAL = 1_000_000  # events; the parts whose peer would take an hour on more stop here
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--data", type=Path, help="a folder of public shops' data; see docs/benchmarks.md")
+    parser.add_argument("--events", nargs="+", type=int, default=list(shops.SIZES), help="sizes of simulated shops")
+    parser.add_argument("--database", nargs="+", default=["sqlite", "postgresql"], choices=["sqlite", *host.SERVERS])
+    parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS)
+    args = parser.parse_args()
+    files = [args.data / f"{name}.events.csv.gz" for name in ("online-retail", "taobao")] if args.data else []
+    modest = [size for size in args.events if size <= TYPICAL]
+
+    if "similarity" in args.only:
+        show(similarity.measure(args.data, args.events))
+    if "rules" in args.only:
+        show(rules.measure(args.data, args.events))
+    if "import" in args.only:
+        show(row for vendor in args.database for row in importing.results(vendor, modest, files))
+    if "rebuild" in args.only:
+        show(rebuild.rows(args.database, args.events, files))
+    if {"serving", "load"} & set(args.only):
+        for vendor, source in product(args.database, [*files[:1], *args.events]):
+            with host.project(vendor):
+                serve(source, args.only, typical=source == max(modest, default=None))
+
+
+def serve(source: Path | int, parts: list[str], *, typical: bool) -> None:
+    from cfrecommend.building.rebuild import rebuild
+
+    if not (typical or "serving" in parts):
+        return
+    if isinstance(source, Path):
+        host.fill_from(source)
+    else:
+        host.fill(shops.generate(source))
+    rebuild()
+    name = source.name if isinstance(source, Path) else f"{source:,} simulated events"
+    if "serving" in parts:
+        show(serving.measure(name))
+    if typical and "load" in parts:
+        show(footprint.measure(name))
+        print("\n| request | state | a second | 99th percentile |\n| --- | --- | --- | --- |")
+        for what, state, rate, slowest in load.measure():
+            print(f"| {what} | {state} | {rate:,.0f} | {figure(slowest, what)} |", flush=True)
+
+
+def show(rows: Iterable[Row]) -> None:
+    print("\n| what | input | ours | beside | theirs | ours ÷ theirs |\n| --- | --- | --- | --- | --- | --- |")
+    for what, name, ours, peer, theirs in rows:
+        cells = what, name, figure(ours, what), peer, figure(theirs, what), f"{ours / theirs:.3g}"
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def figure(value: float, what: str) -> str:
+    if what.endswith("GB"):
+        return f"{value:.3g} GB"
+    return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"
+
+
+if __name__ == "__main__":
+    main()
