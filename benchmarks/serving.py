@@ -34,7 +34,9 @@ def measure(name: str) -> Iterator[Row]:
     sales = Event.objects.filter(kind=Event.Kind.PURCHASE).values_list("item").annotate(count=Count("*"))
     items, counts = np.array(list(sales)).T
     drawn = random.choice(items, min(CALLS, len(items)), replace=False, p=counts / counts.sum()).tolist()
-    products = list(Product.objects.filter(pk__in=list(Item.objects.filter(pk__in=drawn).values_list("key", flat=True))))
+    products = list(
+        Product.objects.filter(pk__in=list(Item.objects.filter(pk__in=drawn).values_list("key", flat=True)))
+    )
     shoppers = random.permutation(list(Shopper.objects.values_list("key", flat=True))).tolist()
     events = Event.objects.exclude(shopper=None).values_list("shopper__key").annotate(count=Count("*"))
     busiest, length = events.order_by("-count")[0]

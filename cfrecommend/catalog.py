@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from typing import Any, cast, cast
+from typing import Any, cast
 
 from django.apps import apps
 from django.core.exceptions import ValidationError
+from django.db import connections
 from django.db.models import CharField, IntegerField, Model, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
@@ -101,9 +102,15 @@ def matching(products: QuerySet[Any], field: str, values: Collection[Any]) -> It
 
 def fetch(keys: Collection[str], products: QuerySet[Any] | None = None) -> dict[str, Any]:
     """Instances by key, from `products` or the whole catalogue. Those that are gone are left out."""
-    return {
-        str(product.pk): product for product in matching(everything() if products is None else products, "pk", keys)
-    }
+    products = everything() if products is None else products
+    if not 0 < len(keys) <= KEYS_PER_QUERY:
+        return {str(product.pk): product for product in matching(products, "pk", keys)}
+    # Every list ends here, and building the `pk__in` lookup takes the ORM a third of the whole call.
+    database, pk = connections[products.db], products.model._meta.pk
+    column = f"{database.ops.quote_name(pk.model._meta.db_table)}.{database.ops.quote_name(pk.column)}"
+    values = [pk.get_db_prep_value(key, database) for key in keys]
+    chosen = products.extra(where=[f"{column} IN ({', '.join(['%s'] * len(values))})"], params=values)
+    return {str(product.pk): product for product in chosen}
 
 
 def keys(products: QuerySet[Any]) -> list[str]:

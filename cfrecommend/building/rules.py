@@ -1,6 +1,7 @@
 """The association rules in a build's rows, for staff to browse and export."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def of_build(build: Build) -> Iterator[Rule]:
 def store(build: int, owned: Array, baskets: int) -> None:
     if rules := list(strongest(owned, baskets, BROWSABLE)):
         antecedents, *rest = zip(*rules, strict=True)
-        columns = {
+        columns: dict[str, Sequence[Any]] = {
             "build_id": [build] * len(rules),
             "antecedent": [f"+{'+'.join(map(str, items))}+" for items in antecedents],
             **dict(zip(["consequent_id", "count", "support", "confidence", "lift"], rest, strict=True)),

@@ -1,7 +1,8 @@
-import cfrecommend.models.fields
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
+
+import cfrecommend.models.fields
 
 
 class Migration(migrations.Migration):

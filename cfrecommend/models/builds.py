@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.models.events import Item, Shopper
-from cfrecommend.models.fields import LOOSE
+from cfrecommend.models.fields import INDEXED, LOOSE
 
 
 class Build(models.Model):
@@ -74,7 +74,7 @@ class AssociationRule(models.Model):
     """One of a build's strongest rules, for staff to sort and search. Widgets read the packed rows."""
 
     id = models.BigAutoField(primary_key=True)
-    build = models.ForeignKey(Build, models.DO_NOTHING, verbose_name=_("build"), **LOOSE | {"db_index": True})
+    build = models.ForeignKey(Build, models.DO_NOTHING, verbose_name=_("build"), **INDEXED)
     antecedent = models.CharField(_("with"), max_length=100)  # item ids between plus signs, as in "+3+17+"
     consequent = models.ForeignKey(Item, models.DO_NOTHING, verbose_name=_("shoppers also buy"), **LOOSE)
     count = models.IntegerField(_("orders"))
@@ -89,9 +89,9 @@ class AssociationRule(models.Model):
     def __str__(self) -> str:
         return f"{self.antecedent.strip('+')} → {self.consequent_id}"
 
-    @property
-    def antecedent_ids(self) -> list[int]:
-        return [int(item) for item in self.antecedent.strip("+").split("+")]
+    @staticmethod
+    def ids_in(antecedent: str) -> list[int]:
+        return [int(item) for item in antecedent.strip("+").split("+")]
 
 
 class Live(models.Model):

@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from cfrecommend.models.fields import LOOSE, KeyField
+from cfrecommend.models.fields import INDEXED, LOOSE, KeyField
 
 
 class Item(models.Model):
@@ -25,7 +25,7 @@ class Shopper(models.Model):
 
     key = KeyField(_("key"), unique=True, db_column="shop_key")
     # A guest who signs in leaves this behind, so that a late payment webhook still finds them.
-    merged_into = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, **LOOSE | {"db_index": True})
+    merged_into = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, **INDEXED)
 
     class Meta:
         verbose_name = _("shopper")

@@ -14,6 +14,7 @@ else:
 # A foreign key with no constraint. Django defers constraints to the commit, past any savepoint, where a fault of
 # ours would take the shop's order with it. Indexes are declared by the tables that need them.
 LOOSE: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
+INDEXED: dict[str, Any] = LOOSE | {"db_index": True}
 
 
 class KeyField(Text):

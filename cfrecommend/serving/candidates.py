@@ -98,7 +98,7 @@ def gather(question: Question, source: Source, rules: Rulebook, *, best_sellers:
             new = shopper and conf().SHOPPER_FIELDS and len(past.events) < NEWCOMER
             traits = np.array([trait for _, trait in profiles.traits(shopper)] if new else [], np.int64)
             ranking = ranker.recommended_for(past.events, past.row, traits, repeats)
-            bought = set() if repeats else set(map(directory.keys.get, past.bought))
+            bought = set() if repeats else past.bought
         else:
             ranking = getattr(ranker, widget.name)(past.events)
     else:

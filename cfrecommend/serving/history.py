@@ -28,8 +28,11 @@ class History:
     directory: Directory  # which knows every product in the events
 
     @property
-    def bought(self) -> list[int]:
-        return list(self.events.item[self.events.kind == Kind.PURCHASE].tolist())
+    def bought(self) -> set[str]:
+        keys = self.directory.keys
+        return {
+            keys[item] for item in set(self.events.item[self.events.kind == Kind.PURCHASE].tolist()) if item in keys
+        }
 
 
 def read(shopper: str | None, build: int, directory: Directory) -> History:

@@ -24,7 +24,7 @@ def favourites(request: HttpRequest) -> HttpResponse:
 @login_required(redirect_field_name=None)
 def toggle_favourite(request: HttpRequest, code: str) -> HttpResponse:
     product = get_object_or_404(Product, pk=code, parent=None)
-    favourite, added = product.favourites.get_or_create(user=request.user)
+    favourite, added = product.favourites.get_or_create(user=cast(User, request.user))
     if not added:
         favourite.delete()
     cfrecommend.track(request, "favourite" if added else "unfavourite", product)
@@ -37,7 +37,7 @@ def review(request: HttpRequest, code: str) -> HttpResponse:
     product = get_object_or_404(Product, pk=code, parent=None)
     form = ReviewForm(request.POST)
     if form.is_valid():
-        product.reviews.update_or_create(user=request.user, defaults=form.cleaned_data)
+        product.reviews.update_or_create(user=cast(User, request.user), defaults=form.cleaned_data)
         cfrecommend.track(request, "review", product, rating=form.cleaned_data["rating"])
         messages.success(request, "Thank you for your review.")
     else:

@@ -227,7 +227,8 @@ def test_the_async_form_gives_the_same_list(built):
 
 def test_a_web_process_loads_neither_scipy_nor_numba():
     program = (
-        "import sys, django; django.setup(); import tests.urls, cfrecommend.tasks, cfrecommend.templatetags.cfrecommend;"
+        "import sys, django; django.setup();"
+        "import tests.urls, cfrecommend.tasks, cfrecommend.templatetags.cfrecommend;"
         "from cfrecommend import also_bought, track; print({'scipy', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
