@@ -1,8 +1,8 @@
 """The live build's association rules, as ideas for bundles."""
 
 import csv
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from django import forms
 from django.core.paginator import Paginator
@@ -16,6 +16,19 @@ from cfrecommend.admin.base import PAGE, Filters, Report
 from cfrecommend.models import AssociationRule, Item
 from cfrecommend.spreadsheets import as_text
 from cfrecommend.store import live
+
+COLUMNS = ("antecedent", "consequent", "count", "support", "confidence", "lift")
+
+
+class Rule(NamedTuple):
+    """Ten thousand of these are made several times faster than as many model instances."""
+
+    given: list[int]
+    then: int
+    orders: int
+    support: float
+    confidence: float
+    lift: float
 
 
 class BundleForm(Filters):
@@ -56,7 +69,7 @@ class BundleAdmin(Report):
         page = Paginator(_rules(form), PAGE).get_page(request.GET.get("page"))
         rows = [
             {"rule": rule, "given": given, "then": then, "confidence": formats.percent(rule.confidence, 0)}
-            for rule, given, then in _named(page.object_list)
+            for rule, given, then in _named(list(page))
         ]
         return self.render(request, "bundles", form=form, page=page, rows=rows, title=_("Bundle ideas"))
 
@@ -69,34 +82,34 @@ class BundleAdmin(Report):
         for rule, given, then in _named(_rules(BundleForm(request.GET))):
             texts = " + ".join(each.name for each in given), then.name, "+".join(each.key for each in given), then.key
             measures = (f"{value:.6g}" for value in (rule.support, rule.confidence, rule.lift))
-            writer.writerow([*map(as_text, texts), rule.count, *measures])
+            writer.writerow([*map(as_text, texts), rule.orders, *measures])
         return response
 
 
-def _rules(form: BundleForm) -> list[Any]:
-    """A build keeps a bounded number of rules, and their products' names may be in another database."""
+def _rules(form: BundleForm) -> list[Rule]:
+    """Names are matched and sorted here, since they may be in another database. A build keeps few enough rules."""
     sort = form.chosen("sort") or "count"
     stored = AssociationRule.objects.filter(
         build=live.current().build_id or 0,
         count__gte=form.chosen("count") or 0,
         confidence__gte=(form.chosen("confidence") or 0) / 100,
         lift__gte=form.chosen("lift") or 0,
-    )
-    rules = list(stored.order_by("-count" if sort == "name" else f"-{sort}", "-confidence", "id"))
+    ).order_by("-count" if sort == "name" else f"-{sort}", "-confidence", "id")
+    rules = [Rule(AssociationRule.ids_in(given), *rest) for given, *rest in stored.values_list(*COLUMNS)]
     if text := form.chosen("q"):
         keys = dict(catalog.matching(Item.objects.values_list("key", "id"), "id", _items(rules)))
         wanted = {keys[key] for key in catalog.keys(catalog.search(text)) if key in keys}
-        rules = [rule for rule in rules if not wanted.isdisjoint([rule.consequent_id, *rule.antecedent_ids])]
+        rules = [rule for rule in rules if rule.then in wanted or not wanted.isdisjoint(rule.given)]
     if sort == "name":
-        named = sorted(_named(rules), key=lambda row: [each.name.casefold() for each in row[1]])
-        rules = [row[0] for row in named]
+        named = names.of_items({rule.given[0] for rule in rules})
+        rules.sort(key=lambda rule: named[rule.given[0]].name.casefold())
     return rules
 
 
-def _items(rules: Sequence[AssociationRule]) -> set[int]:
-    return {item for rule in rules for item in (rule.consequent_id, *rule.antecedent_ids)}
+def _items(rules: Iterable[Rule]) -> set[int]:
+    return {item for rule in rules for item in (rule.then, *rule.given)}
 
 
-def _named(rules: Any) -> list[tuple[AssociationRule, list[names.Named], names.Named]]:
+def _named(rules: Sequence[Rule]) -> Iterator[tuple[Rule, list[names.Named], names.Named]]:
     named = names.of_items(_items(rules))
-    return [(rule, [named[item] for item in rule.antecedent_ids], named[rule.consequent_id]) for rule in rules]
+    return ((rule, [named[item] for item in rule.given], named[rule.then]) for rule in rules)

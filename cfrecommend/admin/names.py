@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
@@ -34,8 +34,8 @@ def shoppers(keys: Collection[str]) -> dict[str, str]:
 
 def of_items(ids: Collection[int]) -> dict[int, Named]:
     keys = dict(catalog.matching(Item.objects.values_list("id", "key"), "id", ids))
-    found, gone = products(keys.values()), _("Deleted product %(key)s")
-    return {item: Named(key, found.get(key) or gone % {"key": key}) for item, key in keys.items()}
+    found, gone = catalog.fetch(keys.values()), _("Deleted product %(key)s")
+    return {item: Named(key, str(found.get(key) or gone % {"key": key})) for item, key in keys.items()}
 
 
 def of_shoppers(ids: Collection[int]) -> dict[int, Named]:
@@ -71,14 +71,16 @@ def _stranger(key: str) -> str:
     )
 
 
-def _user_key(key: str) -> Any:
-    return get_user_model()._meta.pk.to_python(key)
+def _user_key(key: str) -> None:
+    field = get_user_model()._meta.pk
+    field.run_validators(field.to_python(key))  # which know the range of an integer column
 
 
-def _valid(keys: Collection[str], parse: Callable[[str], Any]) -> list[str]:
+def _valid(keys: Collection[str], check: Callable[[str], object]) -> list[str]:
+    """Those that could be primary keys. Any other would make a query fail."""
     valid = []
     for key in keys:
         with suppress(ValueError, ValidationError):
-            parse(key)
+            check(key)
             valid.append(key)
     return valid

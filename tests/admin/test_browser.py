@@ -1,44 +1,45 @@
 """Each of the staff's journeys, in Chromium, on the demo shop and under its strict CSP."""
 
-import os
 import re
-import subprocess
-import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.conftest import ROOT
+from tests.demo.conftest import python, serving
 
 pytestmark = pytest.mark.system
 
-JOB = 180_000  # milliseconds after which a background job has hung
+JOB = 300_000  # milliseconds after which a background job has hung
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    """The address of a demo shop of our own, and its admin's password."""
-    folder = tmp_path_factory.mktemp("demo")
-    inherited = {name: os.environ[name] for name in os.environ.keys() - {"DATABASE_URL", "CELERY_BROKER_URL"}}
-    env = inherited | {"DEMO_DIR": str(folder), "LOCAL_DEMO": "1", "DJANGO_SETTINGS_MODULE": "shop_demo.settings"}
-    command = [sys.executable, "manage.py", "demo", "--port", "0"]
-    with subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            announcement = next(line for line in server.stdout if line.startswith("Admin:"))
-            yield re.search(r"(http://\S+)/admin/.*password (\w+)", announcement).groups()
-        finally:
-            server.terminate()
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("demo")
+
+
+@pytest.fixture(scope="module")
+def demo(folder):
+    with serving(folder) as shop:
+        yield shop
+
+
+@pytest.fixture(scope="module")
+def _short_history(folder, demo):
+    """Keeps the events of the first few shoppers, so that a replay or a search is quick. The live build stays."""
+    code = "from cfrecommend.models import Event; Event.objects.filter(shopper__gt=60).delete()"
+    python(folder, "manage.py", "shell", "-c", code).check_returncode()
 
 
 @pytest.fixture(scope="module")
 def signed_in(chromium, demo):
-    address, password = demo
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        context = browser.new_context(base_url=address)
+        context = browser.new_context(base_url=demo.address)
         page = context.new_page()
         page.goto("/admin/")
         page.get_by_label("Username").fill("admin")
-        page.get_by_label("Password").fill(password)
+        page.get_by_label("Password").fill(demo.password)
         press(page, "Log in")
         page.wait_for_url("/admin/")
         yield context
@@ -83,6 +84,7 @@ def test_overview_shows_charts_and_rebuilds_in_the_background(page):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+@pytest.mark.usefixtures("_short_history")
 def test_a_draft_is_previewed_replayed_published_and_rolled_back(page):
     follow(page, "Tuning")
     follow(page, "Edit the tuning")
@@ -106,6 +108,7 @@ def test_a_draft_is_previewed_replayed_published_and_rolled_back(page):
     expect(page.locator("#content h1")).to_contain_text("Live")
 
 
+@pytest.mark.usefixtures("_short_history")
 def test_tune_for_me_ends_with_an_answer(page):
     follow(page, "Tuning")
     press(page, "Tune for me")

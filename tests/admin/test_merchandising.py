@@ -130,6 +130,12 @@ def test_any_kind_of_key_can_be_picked(admin_client, settings, model, fields):
     assert MerchandisingRule.objects.get().product == key
 
 
+@pytest.mark.parametrize("kind", ["product", "category", "shopper"])
+@pytest.mark.parametrize("term", ["9" * 30, "a\0b", "%", "x " * 500])
+def test_an_odd_search_finds_nothing(admin_client, products, kind, term):
+    assert suggested(admin_client, kind, term) == {}
+
+
 def test_shoppers_are_found_by_name_address_or_key(admin_client, django_user_model, products):
     user = django_user_model.objects.create_user("maya", "m@shop.example")
     happen("imported-7", "view", products[0])
