@@ -18,7 +18,7 @@ from cfrecommend.engine.shelf import Shelf
 
 # The lists that the blend follows, and from how many of a shopper's products, strongest first.
 FOLLOWED = {"related": 48, "next": 32, "ease": 100, "similar": 12}
-OWN, LINKED, POPULAR = 100, 160, 60  # how many candidates come from each
+OWN, LINKED, POPULAR = 100, 180, 60  # how many candidates come from each
 CATEGORIES, PER_CATEGORY = 3, 15
 
 
@@ -30,6 +30,7 @@ class Candidates:
     linked: Array  # (pulls, lists, 2, candidates): the sum of the links, each weighted by its source's pull
     strongest: Array  # (lists, 2, candidates): the strongest of them
     source: Array  # (lists, 2, candidates): the product that it is from
+    taste: Array  # (pulls, candidates): the mean cosine of its taste vector with those of the history
     shoppers: Array  # what similar shoppers say for each candidate
     profile: Array  # and shoppers with the same traits
     category: Array  # the share of the shopper's interest that is in its category
@@ -40,7 +41,7 @@ class Candidates:
         overall = pulls.sum(axis=0)
         links, lengths, sources, lists = _follow(history, overall, shelf)
         by_trait, trait_shares = popularity.of_traits(traits)
-        tastes, in_categories = _categories(history, overall, popularity)
+        shelves, in_categories = _categories(history, overall, popularity)
         named = np.concatenate([liked["item"], by_trait, in_categories])
 
         pool = np.concatenate([links["item"], named, popularity.top, history.items, [0]])
@@ -77,9 +78,10 @@ class Candidates:
             linked=np.array(sums, np.float32).reshape(len(pulls), *shape),
             strongest=(best >> 32).astype(np.int32).view(np.float32).reshape(shape),
             source=best.astype(np.int32).reshape(shape),
+            taste=pulls @ popularity.tastes_of(history.items) @ popularity.tastes_of(items).T,
             shoppers=np.bincount(named_at[: len(liked)], liked["score"], count + 1)[:count],
             profile=np.bincount(named_at[len(liked) :][: len(by_trait)], trait_shares, count + 1)[:count],
-            category=_looked_up(*tastes, popularity.categories[0][items]),
+            category=_looked_up(*shelves, popularity.categories[0][items]),
         )
 
 

@@ -24,11 +24,16 @@ class Clock:
     @classmethod
     def of(cls, events: Events) -> Self:
         """Trade means purchases, which a browser cannot forge, or all events in a shop that has sold nothing."""
-        times = events.time[events.kind == Kind.PURCHASE]
+        trade = events.kind == Kind.PURCHASE.value
+        times, shoppers = (column[trade] if trade.any() else column for column in (events.time, events.shopper))
         if not len(times):
-            times = events.time if len(events) else np.zeros(1, np.int64)
+            times, shoppers = np.zeros((2, 1), np.int64)
         end = times.max()
-        days, counts = np.unique((end - times) // DAY, return_counts=True)
+        visits, sizes = np.unique(((end - times) // DAY << 32) + shoppers, return_counts=True)
+        # One shopper's spree is no busy day.
+        sizes = np.where(visits % 2**32 > 0, np.minimum(sizes, 10 + len(times) // 1000), sizes)
+        days, first = np.unique(visits >> 32, return_index=True)
+        counts = np.add.reduceat(sizes, first)
         # A median in which busy days weigh more, so that neither a trickle of test orders nor one import decides it.
         ordered = np.sort(counts)
         weights = np.cumsum(np.sqrt(ordered))
@@ -37,7 +42,7 @@ class Clock:
         knots = end - DAY * np.column_stack([days, days + 1]).ravel()
         knots, first = np.unique(knots, return_index=True)
         ages = np.column_stack([elapsed[:-1], elapsed[1:]]).ravel()[first]
-        period = np.interp(max(LATEST * len(times), FEWEST), np.concatenate([[0], np.cumsum(counts)]), elapsed)
+        period = np.interp(max(LATEST * counts.sum(), FEWEST), np.concatenate([[0], np.cumsum(counts)]), elapsed)
         return cls(knots.astype(np.float64), ages, max(float(period), SHORTEST_PERIOD))
 
     def age(self, times: Array) -> Array:

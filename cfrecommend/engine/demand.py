@@ -7,6 +7,7 @@ from cfrecommend.engine.events import Array
 from cfrecommend.engine.overview import FACTS
 from cfrecommend.engine.touches import NEVER, Touches, bounded
 
+MOST_STRENGTH = 1.25  # so that repeats do not make one person into several
 PRIOR = 5  # a product's rates start as if this many people had behaved like the shop's average
 
 
@@ -23,7 +24,7 @@ def facts(touches: Touches, half_lives: Array, size: int) -> Array:
         return np.bincount(of.item, weights, size)
 
     def wanted(half_life: float) -> Array:
-        weights = touches.strength * decay(touches.age, half_life)
+        weights = np.minimum(touches.strength, MOST_STRENGTH) * decay(touches.age, half_life)
         return total(touches, bounded(touches.item, weights, touches.by_customer))
 
     oldest = np.zeros(size, np.float32)

@@ -12,7 +12,9 @@ from cfrecommend.engine.events import Array
 from cfrecommend.engine.rows import Lists
 from cfrecommend.engine.touches import Touches
 
-KEPT = 80
+PENALTY = 25.0  # against the mean of the diagonal, so that it suits a shop of any size
+TASTES = 64
+KEPT = 100
 HEAD = 3000  # The matrix is dense, so it covers only the products with the most people.
 
 
@@ -21,10 +23,16 @@ class Ease:
     products: Array  # rising
     ids: Array  # (products, k): the largest weights from each, padded with 0
     scores: Array
+    tastes: Array  # (products, TASTES): unit vectors, close for products that the same kind of shopper wants
 
     @classmethod
     def none(cls) -> Self:
-        return cls(np.zeros(0, np.int32), np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32))
+        return cls(
+            np.zeros(0, np.int32),
+            np.zeros((0, 1), np.int32),
+            np.zeros((0, 1), np.float32),
+            np.zeros((0, 1), np.float32),
+        )
 
     @classmethod
     def of(cls, touches: Touches, half_lives: Array, rise: Array) -> Self:
@@ -36,7 +44,8 @@ class Ease:
             return cls.none()
         x = csr_array((weight, (touches.person, touches.item)), shape=(len(touches.shopper), size))[:, head]
         gram = (x.T @ x).toarray(order="F")
-        gram[np.diag_indices(len(head))] += 25.0 * gram.diagonal().mean()
+        tastes = _tastes(gram)
+        gram[np.diag_indices(len(head))] += PENALTY * gram.diagonal().mean()
         inverse = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)[0].T
         weights = inverse + inverse.T
         weights /= -inverse.diagonal()
@@ -44,7 +53,9 @@ class Ease:
         scores = np.take_along_axis(weights, best, 1)
         order = np.argsort(-scores, axis=1, kind="stable")
         best, scores = np.take_along_axis(best, order, 1), np.take_along_axis(scores, order, 1)
-        return cls(head.astype(np.int32), head[best].astype(np.int32), np.maximum(scores, 0) * np.float32(25.0 / 10))
+        return cls(
+            head.astype(np.int32), head[best].astype(np.int32), np.maximum(scores, 0) * np.float32(PENALTY / 10), tastes
+        )
 
     def lists(self, items: Array) -> Lists:
         known = np.isin(items, self.products)
@@ -52,3 +63,15 @@ class Ease:
         at = np.searchsorted(self.products, items[known])
         ids[known], scores[known] = self.ids[at], self.scores[at]
         return Lists.padded("ease", ids, scores)
+
+
+def _tastes(gram: Array) -> Array:
+    """The broad picture that is lost by keeping only the largest weights: the leading eigenvectors of the products'
+    co-occurrence, by subspace iteration, without the first, which is mere popularity."""
+    scale = (gram.diagonal() + gram.diagonal().mean() / 5)[:, None] ** -0.5
+    basis = np.random.default_rng(0).standard_normal((len(gram), min(TASTES + 16, len(gram))), np.float32)
+    for _ in range(5):
+        basis = np.linalg.qr(scale * (gram @ (scale * basis)))[0]
+    values, vectors = np.linalg.eigh(basis.T @ (scale * (gram @ (scale * basis))))
+    tastes = (basis @ vectors * np.sqrt(np.abs(values)))[:, -2 : -TASTES - 2 : -1]
+    return np.ascontiguousarray(tastes / (np.linalg.norm(tastes, axis=1, keepdims=True) + 1e-9))

@@ -11,19 +11,23 @@ from cfrecommend.engine.events import Array
 from cfrecommend.engine.history import SHORT, History
 from cfrecommend.engine.overview import COUNTS, FACTS
 from cfrecommend.engine.popularity import Popularity
+from cfrecommend.engine.signals import FEATURES
 
-SHARED, OWN, SHOPPER = len(FACTS) + 1 + 23, 26, 12
+OWN, SHOPPER = 26, 14
+SHARED = FEATURES - OWN - SHOPPER
 
 
 def features(history: History, candidates: Candidates, popularity: Popularity, facts: Array) -> Array:
     """(features, candidates), given the candidates' (FACTS, candidates)."""
     count, own, period = len(candidates.items), candidates.own, popularity.overview.clock.period
-    linked = candidates.linked
-    table = np.zeros((SHARED + OWN + SHOPPER, count), np.float32)
+    linked, usual = candidates.linked, _usual(history, popularity)
+    table = np.zeros((FEATURES, count), np.float32)
     parts = [
         facts * popularity.units,
         popularity.rise.take(candidates.items)[None] ** 2 * 10,
         (linked[:, :, 0] + linked[:, :, 1]).reshape(12, count) * 5000,
+        np.exp(candidates.taste * 8),
+        np.exp(candidates.taste[:1] * (4 / (np.abs(candidates.taste[0]).max(initial=0) + 0.01))),
         linked[0, :3, 1] * 5000,
         np.maximum(candidates.strongest[:3, 0], candidates.strongest[:3, 1]) * 3000,
         [
@@ -31,13 +35,13 @@ def features(history: History, candidates: Candidates, popularity: Popularity, f
             candidates.profile * 1000,
             candidates.category * 10,
             candidates.category * popularity.categories[1].take(candidates.items) * 1000,
-            facts[COUNTS - 1] * (popularity.units[COUNTS - 1] / (1 + (usual := _usual_fame(history, popularity)))) * 3,
+            facts[COUNTS - 1] * (popularity.units[COUNTS - 1] / (1 + usual[0])) * 3,
         ],
     ]
     np.concatenate(parts, out=table[:SHARED])
     _own(history, own, facts[FACTS.index("interval"), : len(own)], period, table[SHARED:-SHOPPER, : len(own)])
     np.log1p(table[:-SHOPPER], out=table[:-SHOPPER])
-    table[-SHOPPER:] = np.log1p(np.array([*_shopper(history, period), usual], np.float32))[:, None]
+    table[-SHOPPER:] = np.log1p(np.array([*_shopper(history, period), *usual], np.float32))[:, None]
     return table
 
 
@@ -78,7 +82,13 @@ def _shopper(history: History, period: float) -> list[float]:
     ]
 
 
-def _usual_fame(history: History, popularity: Popularity) -> float:
-    """How widely known the shopper's products are."""
-    fame = popularity.overview.fact("people")[history.items] * popularity.units[COUNTS - 1]
-    return float(np.expm1(np.log1p(fame).sum() / max(len(fame), 1)))
+def _usual(history: History, popularity: Popularity) -> Array:
+    """What the shopper's products are usually like: how widely known, how new when they came to them, and how risen."""
+    facts, period = popularity.overview.facts.take(history.items, axis=0), popularity.overview.clock.period
+    table = [
+        facts[:, FACTS.index("people")] * popularity.units[FACTS.index("people")],
+        10 * period / (np.maximum(facts[:, FACTS.index("first_sold")] - history.age, 0) + period),
+        popularity.rise.take(history.items) ** 2 * 10,
+    ]
+    usual: Array = np.expm1(np.log1p(table).sum(axis=1) / max(len(facts), 1))
+    return usual

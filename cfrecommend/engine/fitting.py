@@ -7,11 +7,11 @@ from scipy.optimize import minimize
 
 from cfrecommend.engine.cases import TINY, WIDTH, Cases
 from cfrecommend.engine.events import Array
-from cfrecommend.engine.weights import FIXED, Weights
+from cfrecommend.engine.weights import FIXED, FIXED_PAIR, Weights
 
-UNITS = 48
+UNITS = 32
 BATCH, EPOCHS, RATE = 64, 10, 0.01
-SHRINK = 20.0  # how hard the network is pulled to no correction at all, against the evidence of the cases
+SHRINK = 50.0  # how hard the network is pulled to no correction at all, against the evidence of the cases
 
 
 def fit(cases: Cases) -> list[Weights]:
@@ -50,8 +50,7 @@ def _fit_terms(cases: Cases) -> Array:
     # Only proportions were learned. With the total that the fixed weights give, a term that the shop has yet to use,
     # such as views after an import of orders alone, keeps its fixed weight and its place among the others.
     totals, weights = flat.sum(axis=0), FIXED * np.exp(best.x)
-    weights = np.where(totals > 0, weights * (totals @ FIXED) / (totals @ weights), FIXED).astype(np.float32)
-    return weights
+    return np.where(totals > 0, weights * (totals @ FIXED) / (totals @ weights), FIXED).astype(np.float32)
 
 
 def _fit_network(cases: Cases, terms: Array) -> Weights:
@@ -89,4 +88,4 @@ def _fit_network(cases: Cases, terms: Array) -> Weights:
             value -= rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step) * first / (np.sqrt(second) + 1e-8)
     hidden, bias, output = values
     hidden = np.ascontiguousarray(hidden.T * scale)
-    return Weights(terms, low[:, None], high[:, None], hidden, (bias - hidden @ mean)[:, None], output)
+    return Weights(terms, low[:, None], high[:, None], hidden, (bias - hidden @ mean)[:, None], output, FIXED_PAIR)

@@ -22,7 +22,7 @@ NEVER = np.float32(1e4)
 
 @dataclass(frozen=True)
 class History:
-    """Arrays whose last axis is the shopper's products. A step is a distinct time at which the shopper did something."""
+    """Arrays whose last axis is the shopper's products. A step is a distinct time at which they did something."""
 
     items: Array  # rising
     strength: Array
@@ -32,7 +32,7 @@ class History:
     steps: Array  # since the last event
     bought_age: Array  # of the last purchase
     first_bought_age: Array
-    in_orders: Array  # (2, products): the share of the shopper's orders that hold it; of the latest few, and of many
+    in_orders: Array  # (2, products): the share of the shopper's last few orders, and last many, that hold it
     orders: int
     is_whole: bool  # whether no event was left out
 
@@ -40,7 +40,7 @@ class History:
     def of(cls, events: Events, overview: Overview, params: Params) -> Self:
         """From the latest events that are worth something and whose products the build knows."""
         weights = worth(events, params)
-        kept = np.flatnonzero((weights > 0) & (events.item < len(overview)))
+        kept = ((weights > 0) & (events.item < len(overview))).nonzero()[0]
         kept = kept[np.lexsort((events.kind[kept], events.item[kept], -events.time[kept]))[:MOST_EVENTS]]
         time, kind = events.time[kept], events.kind[kept]
         steps = changes(time).cumsum(dtype=np.float32) - 1
@@ -52,7 +52,7 @@ class History:
         by_item = np.argsort((events.item[kept].astype(np.int64) << 16) + np.arange(len(kept)))
         kept, bought, order = kept[by_item], bought[by_item], order[by_item]
         item, age = events.item[kept], overview.clock.age(time)[by_item]
-        first = np.flatnonzero(changes(item))
+        first = changes(item).nonzero()[0]
         left = decay(age, overview.half_lives[:, None])
         fading = np.array([[0.6], [0.93]], np.float32)
         columns = np.empty((20, len(kept)), np.float32)

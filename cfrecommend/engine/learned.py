@@ -34,5 +34,5 @@ class Learned:
         """Raises ValueError if the bytes are damaged, or from a version with other signals."""
         with archive.load(data) as arrays:
             return cls(
-                Weights.of(arrays), Ease(arrays["products"], arrays["ids"], arrays["scores"]), str(arrays["note"])
+                Weights.of(arrays), Ease(*(arrays[name] for name in Ease.__dataclass_fields__)), str(arrays["note"])
             )

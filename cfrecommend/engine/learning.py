@@ -1,8 +1,10 @@
 """Learns the blend's weights by replaying the shop's latest periods, and checks them on shoppers that are held out."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from cfrecommend.engine.behaviour import scramble
 from cfrecommend.engine.cases import Cases, replay
@@ -10,15 +12,20 @@ from cfrecommend.engine.events import Array, Events, Kind, Shop
 from cfrecommend.engine.fitting import fit, loss
 from cfrecommend.engine.learned import Learned
 from cfrecommend.engine.model import Model
+from cfrecommend.engine.pages import Pages, fit_pairs, pages
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.weights import Weights
 
 Progress = Callable[[str, float], None]
-MOST_CUTS, EVENTS_FOR_CUTS = 6, 2_000_000  # Each cut is a build, so a larger shop gets fewer.
+MOST_CUTS, EVENTS_FOR_CUTS = 6, 1_900_000  # Each cut is a build, so a larger shop gets fewer.
 MOST_SHOPPERS, FEWEST_CASES = 10_000, 100  # over all cuts
+MOST_AT_A_CUT = 4000
 HELD_OUT = 0.12  # of shoppers, always the same ones, so that no earlier weights were fitted on them either
+BLAS = ThreadpoolController()
 
 
+# BLAS threads gain little on these small matrices, spin on a busy machine, and make the result depend on their number.
+@BLAS.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def learn(
     shop: Shop, params: Params, previous: Learned | None = None, progress: Progress = lambda stage, fraction: None
 ) -> Learned:
@@ -27,33 +34,42 @@ def learn(
     rivals = [("fixed", Weights.fixed())]
     if previous and previous.note in ("learned", "kept"):
         rivals.append(("kept", previous.blend))
-    training, held_out = _gather(model, progress)
-    if len(training) < FEWEST_CASES or not held_out:
+    found = _gather(model, progress)
+    progress("learning", 0.8)
+    if len(found.training) < FEWEST_CASES or not found.held_out:
         note, weights = rivals[-1] if len(rivals) > 1 else ("too_small", Weights.fixed())
     else:
-        progress("learning", 0.8)
-        checks = Cases.joined(held_out)
-        rivals[:0] = [("learned", weights) for weights in fit(Cases.joined(training))]
+        checks = Cases.joined(found.held_out)
+        rivals[:0] = [("learned", weights) for weights in fit(Cases.joined(found.training))]
         note, weights = min(rivals, key=lambda rival: loss(rival[1], checks))
-    return Learned(weights, model.fit_ease(), note)
+    pair = fit_pairs(found.pages, (previous or Learned()).blend.pair)
+    return Learned(replace(weights, pair=pair), model.fit_ease(), note)
 
 
-def _gather(model: Model, progress: Progress) -> tuple[list[tuple[Array, ...]], list[tuple[Array, ...]]]:
-    training: list[tuple[Array, ...]] = []
-    held_out: list[tuple[Array, ...]] = []
+@dataclass(frozen=True)
+class _Gathered:
+    training: list[tuple[Array, ...]] = field(default_factory=list)
+    held_out: list[tuple[Array, ...]] = field(default_factory=list)
+    pages: list[Pages] = field(default_factory=list)
+
+
+def _gather(model: Model, progress: Progress) -> _Gathered:
+    found = _Gathered()
     cuts = min(max(EVENTS_FOR_CUTS // max(len(model.events), 1), 1), MOST_CUTS)
     for done, (past, future) in enumerate(_splits(model, cuts)):
         progress("learning", 0.8 * done / cuts)
-        sold = future[(future.kind == Kind.PURCHASE) & (future.shopper > 0)]
-        returning = np.unique(sold.shopper)
+        sold = future[future.kind == Kind.PURCHASE]
+        returning = np.unique(sold.shopper[sold.shopper > 0])
         returning = returning[np.isin(returning, past.shopper)]
         if len(returning) * cuts < FEWEST_CASES:
             break
-        shoppers = returning[np.argsort(scramble(returning + len(past)), kind="stable")[: MOST_SHOPPERS // cuts]]
-        aside = set(shoppers[scramble(shoppers) < HELD_OUT].tolist())
-        for shopper, case in replay(model.earlier(past), sold, shoppers):
-            (held_out if shopper in aside else training).append(case)
-    return training, held_out
+        shoppers = returning[np.argsort(scramble(returning + len(past)), kind="stable")]
+        shoppers = shoppers[: min(MOST_SHOPPERS // cuts, MOST_AT_A_CUT)]
+        earlier, aside = model.earlier(past), set(shoppers[scramble(shoppers) < HELD_OUT].tolist())
+        for shopper, case in replay(earlier, sold, shoppers):
+            (found.held_out if shopper in aside else found.training).append(case)
+        found.pages.append(pages(earlier, sold))
+    return found
 
 
 def _splits(model: Model, cuts: int) -> Iterator[tuple[Events, Events]]:

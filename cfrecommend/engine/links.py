@@ -8,10 +8,10 @@ from cfrecommend.engine.clock import decay
 from cfrecommend.engine.events import Array
 from cfrecommend.engine.rows import Lists
 from cfrecommend.engine.touches import Touches
-from cfrecommend.engine.walk import MOST_PLACES, Sequences, Walk
+from cfrecommend.engine.walk import Sequences, Walk
 
 LENGTHS = {"related": 50, "next": 40, "also_viewed": 20}
-FAR, NEAR = 100, 20  # how many products away, in one history, two can be and still be linked
+FAR, NEAR = 70, 20  # how many products away, in one history, two can be and still be linked
 
 
 class Links:
@@ -29,11 +29,14 @@ class Links:
 
     @cached_property
     def _related(self) -> tuple[Walk, Array]:
-        """Wanted by the same people. Broad histories say little about any pair, and popular products are marked down."""
+        """Wanted by the same people. A broad history says little about any one pair."""
         touches = self.touches
-        weight = touches.strength * touches.trust
-        target = weight * np.minimum(touches.breadth, 2 * FAR) ** -0.7
-        return self._walk(self._histories, weight, target, np.ones(2 * FAR + 1), damping=0.4)
+        weight = touches.strength * touches.trust * np.sqrt(decay(touches.age, self.half_lives[3]) + 0.01)
+        weight *= np.where(touches.shopper > 0, np.float32(1), np.float32(0.4))[
+            touches.person
+        ]  # One order is no history.
+        target = weight * (np.minimum(touches.breadth, 2 * FAR) + 2) ** -0.6
+        return self._walk(self._histories, weight, target, np.ones(2 * FAR + 1), damping=0.25)
 
     @cached_property
     def _next(self) -> tuple[Walk, Array]:
@@ -59,9 +62,10 @@ class Links:
     def _walk(
         self, runs: Sequences, source: Array, target: Array, nearness: Array, damping: float, min_people: int = 1
     ) -> tuple[Walk, Array]:
-        """A walk, and what to multiply each product's scores by to make them a share of its people."""
+        """A walk, and what to multiply each product's scores by to make them a share of its people.
+
+        Damping marks down the products that everyone wants.
+        """
         people = np.bincount(runs.item, source, runs.size)
         scale = (people + 1) ** -damping * self.listed
-        places = np.maximum(np.bincount(runs.item, minlength=runs.size), 1)
-        walked = people * np.minimum(MOST_PLACES / places, 1)
-        return Walk(runs, source, target, nearness, scale, min_people), (people + 1) ** damping / (walked + 2)
+        return Walk(runs, source, target, nearness, scale, min_people), (people + 1) ** damping / (people + 2)

@@ -13,8 +13,9 @@ from cfrecommend.engine.ease import Ease
 from cfrecommend.engine.events import Array, Events, Shop
 from cfrecommend.engine.learned import Learned
 from cfrecommend.engine.links import Links
+from cfrecommend.engine.orders import Orders
 from cfrecommend.engine.overview import Overview
-from cfrecommend.engine.pairs import Pairs, orders_of
+from cfrecommend.engine.pairs import Pairs, Partners
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.peers import Peers
 from cfrecommend.engine.popularity import Popularity
@@ -24,7 +25,6 @@ from cfrecommend.engine.shoppers import ShopperNeighbours
 from cfrecommend.engine.text import Likeness
 from cfrecommend.engine.touches import Touches
 from cfrecommend.engine.traits import favourites
-from cfrecommend.engine.walk import Sequences
 
 
 class Model:
@@ -44,7 +44,7 @@ class Model:
 
     @cached_property
     def overview(self) -> Overview:
-        products, (baskets, _) = self.shop.products, self._baskets
+        products, orders = self.shop.products, self._orders
         return Overview(
             self.clock,
             self.learned.blend,
@@ -52,10 +52,13 @@ class Model:
             products.listed,
             products.category,
             self._likeness.fingerprints,
-            np.bincount(baskets.item, minlength=self.size).astype(np.int32),
+            orders.holding,
+            orders.sales(self.clock, self.half_lives),
             demand.facts(self.touches, self.half_lives, self.size),
             *favourites(self.touches, self.shop.profiles, self.half_lives, self.params, products.listed),
-            baskets=len(baskets.person),
+            taste_items=self.learned.ease.products,
+            tastes=self.learned.ease.tastes,
+            baskets=len(orders),
         )
 
     @cached_property
@@ -75,8 +78,9 @@ class Model:
 
     def product_rows(self, ids: Array) -> list[tuple[int, bytes]]:
         ids = np.asarray(ids, np.int64)
-        lists = self._followed(ids) | {
-            "also_bought": self._pairs.lists(ids),
+        lists = self._followed(ids)
+        lists |= {
+            "also_bought": self._pairs.lists(ids, lists["related"]),
             "also_viewed": self._links.lists("also_viewed", ids),
             "rules": self._bundles.lists(ids),
         }
@@ -95,6 +99,9 @@ class Model:
         """The same, with only what the blend needs for histories of these products."""
         return self._ranker(dict(_packed(items, self._followed(items))))
 
+    def partners(self, ids: Array) -> Partners:
+        return self._pairs.partners(ids, self._links.lists("related", ids))
+
     def fit_ease(self) -> Ease:
         return Ease.of(self.touches, self.half_lives, Popularity(self.overview).rise)
 
@@ -102,7 +109,8 @@ class Model:
         """The blend as a first rebuild on these events would have made it, before learning its weights."""
         model = Model(replace(self.shop, events=past), replace(self.params, method="blend"))
         model._likeness = self._likeness
-        model.learned = Learned(ease=model.fit_ease())
+        model.learned = Learned(ease=(ease := model.fit_ease()))
+        model.overview = replace(model.overview, taste_items=ease.products, tastes=ease.tastes)
         return model
 
     def _followed(self, ids: Array) -> dict[str, rows.Lists]:
@@ -135,8 +143,8 @@ class Model:
         return ShopperNeighbours(self.shop, self._ratings, self.params)
 
     @cached_property
-    def _baskets(self) -> tuple[Sequences, Array]:
-        return orders_of(self.events, self.size)
+    def _orders(self) -> Orders:
+        return Orders.of(self.events, self.size)
 
     @cached_property
     def _links(self) -> Links:
@@ -144,7 +152,7 @@ class Model:
 
     @cached_property
     def _pairs(self) -> Pairs:
-        return Pairs(self._baskets, self.params, self.overview)
+        return Pairs(self._orders, self.params, self.overview)
 
 
 def _packed(ids: Array, lists: dict[str, rows.Lists]) -> list[tuple[int, bytes]]:

@@ -40,11 +40,15 @@ class Overview:
     category: Array
     fingerprint: Array  # of its name, for diversity
     orders: Array  # how many baskets hold it
+    sales: Array  # (products, 5), as Orders.sales gives them
     facts: Array  # (products, FACTS)
     # What shoppers with a trait buy most:
     traits: Array  # rising
     trait_items: Array  # (traits, k), padded with 0
     trait_shares: Array
+    # The most wanted products, and a unit vector for each that is close to those of products with the same public:
+    taste_items: Array  # rising
+    tastes: Array
     baskets: int  # in the whole shop
 
     @classmethod
@@ -52,9 +56,18 @@ class Overview:
         """The overview of a shop with no build."""
         one, none = np.zeros(1, np.int32), np.zeros((0, 1), np.int32)
         facts = np.zeros((1, len(FACTS)), np.float32)
-        by_product = one > 0, one, one.astype(np.uint64), one, facts
+        by_product = one > 0, one, one.astype(np.uint64), one, np.zeros((1, 5), np.float16), facts
         return cls(
-            Clock.of(Events.of()), Weights.fixed(), np.ones(4, np.float32), *by_product, none[:, 0], none, none, 0
+            Clock.of(Events.of()),
+            Weights.fixed(),
+            np.ones(4, np.float32),
+            *by_product,
+            none[:, 0],
+            none,
+            none,
+            none[:, 0],
+            none,
+            0,
         )
 
     def __len__(self) -> int:

@@ -8,7 +8,6 @@ from cfrecommend.engine.events import Array
 from cfrecommend.engine.overview import COUNTS, FACTS, Overview
 from cfrecommend.engine.ranking import Ranking, best_first
 
-SHARES = FACTS[:COUNTS]
 MOST_POPULAR = 400
 
 
@@ -37,8 +36,8 @@ class Popularity:
     def trending(self) -> Ranking:
         """By recent interest of any kind, raised by how far it is above the product's usual share."""
         now, usual = self.share("wanted_short"), self.share("wanted_long")
-        rise = np.sqrt((now + 1 / self.active) / (usual + 1 / self.active))
-        return Ranking.ranked(np.arange(len(now), dtype=np.int32), now * rise, "trending")
+        doubt = 1 / self.active + min(float(self.per_share[FACTS.index("wanted_short"), 0]), 1)
+        return Ranking.ranked(np.arange(len(now), dtype=np.int32), now * (now + doubt) / (usual + doubt), "trending")
 
     @cached_property
     def general(self) -> Array:
@@ -79,6 +78,26 @@ class Popularity:
         share = self.appeal / np.maximum(np.bincount(category, self.appeal), 1e-30)[category] * (category > 0)
         order = np.lexsort((-self.appeal, category))
         return category, share.astype(np.float32), order, np.searchsorted(category[order], np.arange(len(ids) + 1))
+
+    def tastes_of(self, items: Array) -> Array:
+        """A row for each product, of zeros if it has no vector."""
+        row_of, table = self._tastes
+        return table.take(row_of.take(items), axis=0)
+
+    def taste_cosines(self, first: Array, second: Array) -> Array:
+        """For many pairs of products; 0 unless both have a vector."""
+        row_of, _ = self._tastes
+        both = np.flatnonzero((row_of[first] > 0) & (row_of[second] > 0))
+        cosines = np.zeros(len(first), np.float32)
+        cosines[both] = np.einsum("ij,ij->i", self.tastes_of(first[both]), self.tastes_of(second[both]))
+        return cosines
+
+    @cached_property
+    def _tastes(self) -> tuple[Array, Array]:
+        items, tastes = self.overview.taste_items, self.overview.tastes
+        row_of = np.zeros(max(len(self.overview), items.max(initial=0) + 1), np.intp)
+        row_of[items] = np.arange(1, len(items) + 1)
+        return row_of, np.pad(tastes, ((1, 0), (0, 0))).astype(np.float32)
 
     def of_traits(self, traits: Array) -> tuple[Array, Array]:
         """Products, perhaps repeated, and their mean share among shoppers with these traits."""

@@ -12,8 +12,10 @@ from cfrecommend.engine import demand, rows
 from cfrecommend.engine.baskets import purchases
 from cfrecommend.engine.bundles import Bundles
 from cfrecommend.engine.events import Array, Events, Products
+from cfrecommend.engine.grouping import starts_of
+from cfrecommend.engine.orders import Orders
 from cfrecommend.engine.overview import COUNTS, FACTS, Overview
-from cfrecommend.engine.pairs import Pairs, orders_of
+from cfrecommend.engine.pairs import Pairs
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.text import Likeness
 from cfrecommend.engine.touches import Touches
@@ -47,9 +49,11 @@ def refresh(
         due = np.flatnonzero((overview.orders // step != before // step) & overview.listed)
         if len(due):
             orders = _sales(orders_with(due), overview)
-            baskets = orders_of(orders, len(overview))
-            overview.orders[due] = np.bincount(baskets[0].item, minlength=len(overview))[due]  # net of refunds
-            renewed["also_bought"] = due, Pairs(baskets, params, overview).lists(due)
+            baskets, stored = Orders.of(orders, len(overview)), fetch(due.tolist())
+            overview.orders[due] = baskets.holding[due]  # net of refunds
+            related = [rows.one_list(stored.get(item), "related") for item in due.tolist()]
+            joined = rows.Lists(starts_of(np.array([len(each) for each in related])), np.concatenate(related))
+            renewed["also_bought"] = due, Pairs(baskets, params, overview).lists(due, joined)
             if params.basket == "order":  # Rules over whole histories cannot be had from some of the orders.
                 totals = overview.orders, overview.baskets
                 renewed["rules"] = due, Bundles(orders, params, len(overview), totals).lists(due)
@@ -87,6 +91,7 @@ def _with_products(overview: Overview, products: Products) -> tuple[Overview, tu
         category=products.category,
         fingerprint=likeness.fingerprints,
         orders=resized(overview.orders),
+        sales=resized(overview.sales),
         facts=facts,
     )
     return grown, (ids, likeness.lists(ids))
@@ -99,6 +104,6 @@ def _with_sales(overview: Overview, params: Params, sold: Events) -> Overview:
     facts, last_sold = overview.facts.copy(), FACTS.index("last_sold")
     facts[:, :COUNTS] += added[:, :COUNTS]
     facts[:, last_sold] = np.minimum(facts[:, last_sold], added[:, last_sold])
-    baskets, _ = orders_of(sold, size)
-    orders = overview.orders + np.bincount(baskets.item, minlength=size).astype(np.int32)
-    return replace(overview, facts=facts, orders=orders, baskets=overview.baskets + len(baskets.person))
+    baskets = Orders.of(sold, size)
+    orders = overview.orders + baskets.holding
+    return replace(overview, facts=facts, orders=orders, baskets=overview.baskets + len(baskets))

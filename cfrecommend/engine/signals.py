@@ -25,9 +25,10 @@ SIGNALS: dict[str, dict[str, float]] = {
         "just_seen_next": 1.0,
         "just_seen_ease": 0.4,
     },
-    "similar": {"alike": 0.01, "just_alike": 0.02},
+    "similar": {"alike": 0.03, "just_alike": 0.06},
     "similar_shoppers": {"shoppers": 0.05},
     "category": {"category": 0.2},
     "profile": {"profile": 2.0},
 }
+FEATURES = 82  # that the network sees
 TERMS = {term: weight for terms in SIGNALS.values() for term, weight in terms.items()}

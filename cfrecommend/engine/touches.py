@@ -1,6 +1,6 @@
 """Touches: all that one person did with one product, summed up. The blend is built from these, not from events."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,11 +9,11 @@ import numpy as np
 from cfrecommend.engine.behaviour import scramble, strength, worth
 from cfrecommend.engine.clock import Clock
 from cfrecommend.engine.events import Array, Events, Kind
-from cfrecommend.engine.grouping import changes
+from cfrecommend.engine.grouping import changes, sort_with_order
 from cfrecommend.engine.params import Params
 
 NEVER = np.float32(1e9)  # the age of what has not happened
-STRANGERS = 0.5  # what strangers add up to, at most, for a product that no customer has touched
+STRANGERS = 0.25  # what strangers add up to, at most, for a product that no customer has touched
 
 
 @dataclass(frozen=True)
@@ -33,40 +33,41 @@ class Touches:
     @classmethod
     def of(cls, events: Events, params: Params, clock: Clock, size: int) -> Self:
         """From events that are all worth something."""
-        key = _people(events) * size + events.item
-        order = np.argsort(key)
-        key = key[order]
-        first = np.flatnonzero(changes(key))
-        who, item = np.divmod(key[first], size)
-        del key
-        kind, age = events.kind[order], clock.age(events.time)[order]
-        bought = kind == Kind.PURCHASE
-        group = np.repeat(np.arange(len(first), dtype=np.int32), np.diff(first, append=len(order)))
+        guests_from = int(events.shopper.max(initial=0)) + 1
+        key, order = sort_with_order(_people(events, guests_from) * size + events.item)
+        new = changes(key)
+        key, group, count = key[new], np.cumsum(new, dtype=np.int32) - 1, np.count_nonzero(new)
+        kind, time = events.kind[order], events.time[order]
+        bought = np.flatnonzero(kind == Kind.PURCHASE.value)
+        purchases = np.bincount(group[bought], minlength=count).astype(np.float32)
 
-        def extreme(which: np.ufunc, values: Array, start: float, among: Array | slice = slice(None)) -> Array:
-            found = np.full(len(first), start, values.dtype)
+        def extreme(which: np.ufunc, values: Array, among: Array | slice = slice(None)) -> Array:
+            found = np.full(count, values.min(initial=0) if which is np.maximum else values.max(initial=0))
             which.at(found, group[among], values[among])
             return found
 
-        best = extreme(np.maximum, worth(events, params)[order], 0)
-        last = extreme(np.minimum, age, NEVER)
-        new = changes(who)
-        person = np.cumsum(new, dtype=np.int32) - 1
+        last, age = extreme(np.maximum, time), clock.age(events.time)[order]
+        who = key // size
+        arrivals = changes(who)
         columns = (
-            person,
-            item.astype(np.int32),
-            strength(best, np.diff(first, append=len(order)), params),
-            np.bincount(group[bought], minlength=len(first)).astype(np.float32),
-            last,
-            extreme(np.minimum, age, NEVER, bought),
-            extreme(np.maximum, age, 0, bought),
-            np.bincount(group[kind == Kind.VIEW], minlength=len(first)) > 0,
+            np.cumsum(arrivals, dtype=np.int32) - 1,
+            (key - who * size).astype(np.int32),
+            strength(extreme(np.maximum, worth(events, params)[order]), np.bincount(group), params),
+            purchases,
+            extreme(np.minimum, age),
+            np.where(purchases > 0, extreme(np.minimum, age, bought), NEVER),
+            extreme(np.maximum, age, bought),
+            np.bincount(group[kind == Kind.VIEW.value], minlength=count) > 0,
         )
-        by_time = _oldest_first(person, last, scramble(who * size + item))
-        return cls(*(column[by_time] for column in columns), np.where(who[new] < 2**31, who[new], 0).astype(np.int32))
+        # Chance settles ties, so that ids mean nothing within one order.
+        by_time = sort_with_order((last - last.min(initial=0) << 8) + (scramble(key) * 256).astype(np.int64))[1]
+        by_time = by_time[sort_with_order(columns[0][by_time].astype(np.int64))[1]]
+        shopper = np.where(who[arrivals] < guests_from, who[arrivals], 0).astype(np.int32)
+        return cls(*(column[by_time] for column in columns), shopper=shopper)  # type: ignore[misc]
 
     def __getitem__(self, chosen: Array) -> Self:
-        return type(self)(*(getattr(self, spec.name)[chosen] for spec in fields(self)[:-1]), self.shopper)
+        at = np.flatnonzero(chosen)
+        return replace(self, **{name: getattr(self, name)[at] for name in list(self.__dataclass_fields__)[:-1]})
 
     @cached_property
     def breadth(self) -> Array:
@@ -74,42 +75,37 @@ class Touches:
         return np.bincount(self.person).astype(np.float32)[self.person]
 
     @cached_property
-    def trust(self) -> Array:
-        """1 for a customer's touch. Anyone can make up any number of strangers, who have bought nothing, so all of
-        theirs together count for little more than the customers' touches of the same product."""
+    def by_customer(self) -> Array:
+        """Whether each touch is by someone who has bought something. Anyone can make up any number of the others."""
         customer = np.zeros(len(self.shopper), bool)
         customer[self.person[self.purchases > 0]] = True
-        known = customer[self.person]
-        if known.all():
-            return np.ones(len(known), np.float32)
-        return bounded(self.item, np.ones(len(known), np.float32), known)
+        return customer[self.person]
 
     @cached_property
-    def by_customer(self) -> Array:
-        return self.trust == 1
+    def trust(self) -> Array:
+        """1 for a customer's touch. Strangers' touches of a product earn a little more with each day that has some."""
+        strangers = np.flatnonzero(~self.by_customer)
+        visits = np.sort((self.item[strangers].astype(np.int64) << 32) + self.age[strangers].astype(np.int64))
+        days = np.bincount(visits[changes(visits)] >> 32, minlength=self.item.max(initial=0) + 1)
+        return bounded(self.item, np.ones(len(self.item), np.float32), self.by_customer, np.maximum(days, 1))
 
 
-def bounded(item: Array, weight: Array, known: Array) -> Array:
-    """The weights, with those that are not known scaled so that each product's stay under the known ones and a bit."""
-    allowance = np.bincount(item, weight * known) + STRANGERS
-    scale = allowance / (allowance + np.bincount(item, weight * ~known))
-    return np.where(known, weight, weight * scale.astype(np.float32)[item])
+def bounded(item: Array, weight: Array, by_customer: Array, days: Array | int = 1) -> Array:
+    """The weights, with strangers' scaled so that each product's add up to little more than its customers' do."""
+    if by_customer.all():
+        return weight
+    allowance = np.bincount(item, weight * by_customer) + STRANGERS * days
+    scale = allowance / (allowance + np.bincount(item, weight * ~by_customer))
+    return np.where(by_customer, weight, weight * scale.astype(np.float32)[item])
 
 
-def _people(events: Events) -> Array:
-    """A shopper's id; or, above all of those, an order's; or else a number that only this event has."""
+def _people(events: Events, guests_from: int) -> Array:
+    """A shopper's id; or, above all of those, a number for the order; or else one that only this event has."""
     who = events.shopper.astype(np.int64)
     guests = np.flatnonzero(who == 0)
     orders = events.order[guests].astype(np.int64)
-    ranks = np.argsort(np.lexsort((events.kind[guests], events.item[guests], events.time[guests])))
-    who[guests] = np.where(orders > 0, 2**31 + orders, 2**32 + ranks)
+    alone = guests[orders == 0]
+    who[guests] = guests_from + len(alone) + orders
+    alone = alone[np.lexsort((events.kind[alone], events.item[alone], events.time[alone]))]
+    who[alone] = guests_from + np.arange(len(alone))
     return who
-
-
-def _oldest_first(person: Array, age: Array, chance: Array) -> Array:
-    """The order by person, then by age, and then by chance, so that ids mean nothing within one order."""
-    youth = (NEVER.view(np.int32) - age.view(np.int32)).astype(np.int64) >> 4
-    order: Array = np.argsort(
-        (person.astype(np.int64) << 38) | (youth << 11) | (chance * 2048).astype(np.int64), kind="stable"
-    )
-    return order

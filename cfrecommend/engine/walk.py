@@ -14,7 +14,6 @@ from cfrecommend.engine.instructions import prefetch
 from cfrecommend.engine.selection import select, selection_space
 from cfrecommend.engine.similarity import even_parts
 
-MOST_PLACES = 4000  # of one product; beyond it, the shoppers who came last stand for the rest
 AHEAD = 4
 
 
@@ -78,7 +77,7 @@ class Walk:
             scratch = tallies, tallies.view(float32), touched, *selection_space(runs.size, k)
             _walk(items[part], layout, weights, self.min_people, scratch, tuple(table[part] for table in out))
 
-        in_threads(fill, even_parts(np.minimum(np.diff(starts)[items], MOST_PLACES) + 1))
+        in_threads(fill, even_parts(np.diff(starts)[items] + 1))
         return Found(*out)
 
 
@@ -93,7 +92,7 @@ def _walk(items: Array, layout: Any, weights: Any, min_people: int, scratch: Any
     for row in range(len(items)):
         item, found = items[row], uint64(0)
         end = int64(starts[item + 1])
-        for entry in range(max(int64(starts[item]), end - MOST_PLACES), end):
+        for entry in range(int64(starts[item]), end):
             if entry + AHEAD < end:
                 soon = places[entry + AHEAD]
                 prefetch(run_at, soon)

@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 
 from cfrecommend.engine.events import Array
-from cfrecommend.engine.signals import SIGNALS, TERMS
+from cfrecommend.engine.signals import FEATURES, SIGNALS, TERMS
 
 FIXED = np.array(list(TERMS.values()), np.float32)
 MEMBERS = np.array([[term in terms for term in TERMS] for terms in SIGNALS.values()], np.float32)  # (signals, terms)
+# For the features of pairs.Partners.
+FIXED_PAIR = np.array([0.8, 0.3, 0.3, 0.5, 0.05, -0.3, 0.1, 0.25, -0.1], np.float32)
 MOST_CORRECTION = 8.0  # as a natural logarithm
 
 
@@ -23,15 +25,19 @@ class Weights:
     hidden: Array  # (units, features)
     bias: Array  # (units, 1)
     output: Array  # (units,)
+    pair: Array  # for "also bought"
 
     @classmethod
     def fixed(cls, terms: Array = FIXED) -> Self:
         nothing = np.zeros((0, 1), np.float32)
-        return cls(terms, nothing, nothing, nothing, nothing, nothing[:, 0])
+        return cls(terms, nothing, nothing, nothing, nothing, nothing[:, 0], FIXED_PAIR)
 
     @classmethod
     def of(cls, arrays: Mapping[str, Array]) -> Self:
-        if arrays["names"].tolist() != list(TERMS):
+        if arrays["names"].tolist() != list(TERMS) or (len(arrays["low"]) or FEATURES, len(arrays["pair"])) != (
+            FEATURES,
+            len(FIXED_PAIR),
+        ):
             raise ValueError("These weights are for other signals. Rebuild to replace them.")
         return cls(*(arrays[name] for name in cls.__dataclass_fields__))
 
@@ -55,7 +61,9 @@ class Weights:
     def _correction(self, features: Array) -> Array:
         if not len(self.output):
             return np.ones(features.shape[1], np.float32)
-        units = self.hidden @ np.minimum(np.maximum(features, self.low), self.high)
+        # A few units at a time, since BLAS would wake threads for one large product, and a request wait for them.
+        held = np.minimum(np.maximum(features, self.low), self.high)
+        units = (self.hidden.reshape(-1, 8, FEATURES) @ held).reshape(len(self.output), held.shape[1])
         units += self.bias
         logs = self.output @ np.maximum(units, 0, out=units)
         factors: Array = np.exp(np.minimum(np.maximum(logs, -MOST_CORRECTION), MOST_CORRECTION))

@@ -1,0 +1,45 @@
+"""Small simulated shops, and the whole engine run on them."""
+
+import numpy as np
+
+from cfrecommend.engine.events import Events, Kind, Shop
+from cfrecommend.engine.learning import learn
+from cfrecommend.engine.model import Model
+from cfrecommend.engine.params import Params
+
+START, HOUR, DAY = 1_600_000_000, 3600, 86_400
+SHELF, SHELVES = 10, 6  # products 1 to 10 suit one taste, 11 to 20 the next, and so on
+
+
+def tastes(orders=300, shoppers=120, seed=0):
+    """Rows of a shop in which each shopper views and buys from one shelf, over 60 days."""
+    random, rows = np.random.default_rng(seed), []
+    for order in range(1, orders + 1):
+        shopper, time = int(random.integers(shoppers)) + 1, START + order * 60 * DAY // orders
+        viewed, *bought = (shopper % SHELVES * SHELF + 1 + random.choice(SHELF, 3, replace=False)).tolist()
+        rows.append((shopper, viewed, Kind.VIEW, time - 60, 0, 0))
+        rows += [(shopper, item, Kind.PURCHASE, time, order, 1) for item in bought]
+    return rows
+
+
+def shelf(item):
+    return (item - 1) // SHELF
+
+
+def did(kind, *items, shopper=9999, time=START + 60 * DAY, amount=1):
+    return [(shopper, item, kind, time + at, 0, amount) for at, item in enumerate(items)]
+
+
+def modelled(shop, **tuning):
+    """From a Shop or from rows of events."""
+    shop, params = shop if isinstance(shop, Shop) else Shop.of(Events.of(shop)), Params(**tuning)
+    return Model(shop, params, learn(shop, params))
+
+
+def ranker_of(shop, **tuning):
+    return modelled(shop, **tuning).ranker()
+
+
+def stored(model):
+    """All that a build would write."""
+    return model.overview.facts.tobytes(), model.product_rows(model.items), model.shopper_rows(model.shoppers)

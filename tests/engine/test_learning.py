@@ -1,0 +1,122 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cfrecommend.engine import learning
+from cfrecommend.engine.clock import Clock
+from cfrecommend.engine.ease import PENALTY, Ease
+from cfrecommend.engine.events import Events, Kind, Shop
+from cfrecommend.engine.learned import Learned
+from cfrecommend.engine.learning import learn
+from cfrecommend.engine.model import Model
+from cfrecommend.engine.params import Params
+from cfrecommend.engine.signals import SIGNALS
+from cfrecommend.engine.weights import FIXED, FIXED_PAIR, Weights
+from tests.engine.shops import DAY, START, did, modelled, shelf, tastes
+
+SHOP = Shop.of(Events.of(tastes(orders=500, shoppers=180)))
+
+
+@pytest.fixture(scope="module")
+def learned():
+    return learn(SHOP, Params())
+
+
+def test_a_shop_whose_shoppers_keep_to_a_shelf_learns_to_trust_links_over_popularity(learned):
+    assert learned.note == "learned"
+    assert learned.weights["because_bought"] > 2 * learned.weights["best_seller"]
+
+
+def test_learning_gives_the_same_result_from_the_same_events_and_reports_progress(learned):
+    seen = []
+    again = learn(SHOP, Params(), progress=lambda stage, fraction: seen.append(fraction))
+    np.testing.assert_equal(again.blend.arrays(), learned.blend.arrays())
+    assert len(seen) > 1
+    assert seen == sorted(seen)
+
+
+def test_weights_that_do_worse_on_held_out_shoppers_do_not_go_live(learned, monkeypatch):
+    only_popularity = Weights.fixed(np.where(np.arange(len(FIXED)) < 3, FIXED, np.float32(1e-6)))
+    monkeypatch.setattr(learning, "fit", lambda cases: [only_popularity])
+    kept = learn(SHOP, Params(), learned)
+    assert (kept.note, kept.weights) == ("kept", learned.weights)
+    assert learn(SHOP, Params()).note == "fixed"
+
+
+def test_a_small_shop_gets_the_fixed_weights():
+    small = learn(Shop.of(Events.of(tastes(orders=40))), Params())
+    assert (small.note, small.weights) == ("too_small", pytest.approx(dict.fromkeys(SIGNALS, 1)))
+
+
+def test_a_view_counts_in_a_shop_that_learned_from_orders_alone():
+    model = modelled(Shop.of(SHOP.events[SHOP.events.kind == Kind.PURCHASE]))
+    assert model.learned.note == "learned"
+    found = model.ranker().recommended_for(Events.of(did(Kind.VIEW, 23)))
+    assert {shelf(item) for item in found.items[:5]} == {shelf(23)}
+
+
+def test_also_bought_learns_weights_of_its_own(learned):
+    assert list(learned.blend.pair) != list(FIXED_PAIR)
+    found = Model(SHOP, Params(), learned).ranker().also_bought(23)
+    assert {shelf(item) for item in found.items} == {shelf(23)}
+
+
+def test_events_without_times_are_learned_from():
+    assert learn(Shop.of(replace(SHOP.events, time=SHOP.events.time * 0)), Params()).note == "learned"
+
+
+def test_what_is_learned_survives_storage(learned):
+    restored = Learned.from_bytes(learned.to_bytes())
+    np.testing.assert_equal(restored.blend.arrays(), learned.blend.arrays())
+    np.testing.assert_equal(vars(restored.ease), vars(learned.ease))
+    assert restored.note == learned.note
+
+
+def test_weights_for_other_features_are_refused(learned):
+    stale = replace(learned, blend=replace(learned.blend, low=learned.blend.low[1:]))
+    with pytest.raises(ValueError, match="Rebuild"):
+        Learned.from_bytes(stale.to_bytes())
+
+
+def test_ease_agrees_with_a_ridge_regression_for_each_product():
+    random = np.random.default_rng(0)
+    table = np.array([random.permutation(8) < 3 for _ in range(40)])
+    rows = [(shopper + 1, item + 1, Kind.PURCHASE, 0, 0, 1) for shopper, item in np.argwhere(table)]
+    model = Model(Shop.of(Events.of(rows)), Params())
+    ease = Ease.of(model.touches, model.half_lives, np.ones(model.size, np.float32))
+    found = np.zeros((9, 9))
+    np.put_along_axis(found[1:], ease.ids, ease.scores, 1)
+    x, expected = table.astype(float), np.zeros((8, 8))
+    for target in range(8):
+        others = np.arange(8) != target
+        gram = x[:, others].T @ x[:, others] + PENALTY * x.sum(axis=0).mean() * np.eye(7)
+        expected[others, target] = np.linalg.solve(gram, x[:, others].T @ x[:, target])
+    expected = expected.clip(0)
+    np.testing.assert_allclose(found[1:, 1:] / found.max(), expected / expected.max(), atol=1e-4)
+
+
+def clock_of(days, each=100):
+    return Clock.of(Events.of((0, 1, Kind.PURCHASE, START + day * DAY, 0, 1) for day in days for _ in range(each)))
+
+
+@pytest.mark.parametrize(("days", "period"), [(9, 0.9), (400, 40)])
+def test_the_period_is_the_latest_tenth_of_trade(days, period):
+    assert clock_of(range(days), each=400 if days < 10 else 20).period == pytest.approx(period)
+
+
+def test_the_clock_stands_still_while_the_shop_is_closed():
+    clock = clock_of([*range(10), *range(1000, 1010)])
+    assert list(clock.age(START + DAY * np.array([9, 500, 1005, 1009, 5000]))) == [10, 10, 4, 0, 0]
+
+
+def test_a_few_test_orders_years_later_hardly_move_the_clock():
+    old = [(0, 1, Kind.PURCHASE, START + day * DAY, 0, 1) for day in range(30) for _ in range(200)]
+    tests = [(1, 1, Kind.PURCHASE, START + (3000 + day) * DAY, 0, 1) for day in range(5)]
+    assert Clock.of(Events.of(old + tests)).age(np.array([START + 29 * DAY]))[0] < 1
+
+
+def test_half_lives_follow_the_period_unless_they_are_set():
+    clock = clock_of(range(80))
+    assert list(clock.half_lives(Params())) == [0.5, 2, 8, 32]
+    assert list(clock.half_lives(Params(short_half_life=4, long_half_life=100))) == [1, 4, 20, 100]
