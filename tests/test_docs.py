@@ -40,14 +40,14 @@ def shop(built, rf, django_user_model):
 
 
 @pytest.mark.parametrize("name", having("python"))
-def test_python_examples_run(name, shop, settings, django_capture_on_commit_callbacks):
+def test_python_examples_run(name, shop, wire, django_capture_on_commit_callbacks):
     names = shop | {"INSTALLED_APPS": [], "urlpatterns": []}
     with django_capture_on_commit_callbacks(execute=True):
         for example in examples(name, "python"):
             exec(example, names)
     assert not Fault.objects.exists()
     # A dotted path names a module of the reader's own.
-    settings.CFRECOMMEND |= {key: value for key, value in names.get("CFRECOMMEND", {}).items() if key != "CONSENT"}
+    wire(**{key: value for key, value in names.get("CFRECOMMEND", {}).items() if key != "CONSENT"})
     assert check_wiring() == []
 
 
