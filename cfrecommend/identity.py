@@ -66,6 +66,16 @@ def own_key(who: Any) -> str | None:
     return key or None
 
 
+def address_key(address: str) -> str:
+    """The key of someone whom an import names by an e-mail address that is no user's."""
+    return address.strip().lower()[: limits.KEY_LENGTH]
+
+
+def named_key(field: str, value: object) -> str:
+    """The same for another field. The prefix keeps customer number 7 apart from the user whose primary key is 7."""
+    return f"{field}:{value}"[: limits.KEY_LENGTH]
+
+
 def guest_keys(request: Any) -> list[str]:
     """The guests that a request claims to be: by a signed id, then by its session."""
     signed = request.META.get("HTTP_X_RECOMMEND_GUEST")

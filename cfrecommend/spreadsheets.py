@@ -3,6 +3,7 @@
 import re
 
 ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")  # what a spreadsheet leaves of a long number
+POINTED = re.compile(r"[1-9]\d*\.0")  # how pandas writes whole numbers in a column that has blanks
 NULLS = frozenset({"NULL", "null", "\\N", "None", "NaN", "nan", "NaT", "<NA>", "N/A", "n/a", "#N/A", "(not set)"})
 
 
@@ -18,4 +19,5 @@ def from_text(cell: str) -> str:
 
 def _fragile(text: str) -> bool:
     bare = text.lstrip("'")
-    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip() or bare in NULLS or bool(ROUNDED.match(bare))
+    misread = bare != bare.strip() or bare in NULLS or ROUNDED.match(bare) or POINTED.fullmatch(bare)
+    return bare.startswith(("=", "+", "-", "@")) or bool(misread)

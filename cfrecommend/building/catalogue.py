@@ -7,6 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from cfrecommend import catalog
+from cfrecommend.chunks import chunked
 from cfrecommend.engine.events import Array, Products
 from cfrecommend.store.dialect import connection, query
 from cfrecommend.store.keys import item_ids
@@ -33,9 +34,9 @@ def read() -> Catalogue:
     ids, stored = _items()
     named = dict.fromkeys(key for product in described for key in (product.key, product.parent) if key)
     if new := [key for key in named if key not in ids]:
-        for start in range(0, len(new), ITEMS_PER_TURN):
+        for some in chunked(new, ITEMS_PER_TURN):
             with turn():
-                item_ids(new[start : start + ITEMS_PER_TURN])
+                item_ids(some)
         ids, stored = _items()
     size = max(ids.values(), default=0) + 1
     parent = np.zeros(size, np.int32)
@@ -75,10 +76,9 @@ def _roots(parent: Array) -> Array:
 def _store_parents(stored: dict[int, int], main: Array) -> None:
     wanted = np.where(main == np.arange(len(main)), 0, main).tolist()
     changes = [(wanted[item] or None, item) for item, parent in stored.items() if wanted[item] != parent]
-    for start in range(0, len(changes), ITEMS_PER_TURN):
+    for some in chunked(changes, ITEMS_PER_TURN):
         with turn(), connection().cursor() as cursor:
-            sql = "UPDATE cfrecommend_item SET parent_id = %s WHERE id = %s"
-            cursor.executemany(sql, changes[start : start + ITEMS_PER_TURN])
+            cursor.executemany("UPDATE cfrecommend_item SET parent_id = %s WHERE id = %s", some)
 
 
 def _products(described: dict[int, catalog.Description], main: Array) -> Products:

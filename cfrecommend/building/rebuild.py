@@ -2,16 +2,15 @@
 
 from contextlib import suppress
 
-import numpy as np
 from django.db import Error
 from django.db.models import Count, Sum
 from django.utils import timezone
 
-from cfrecommend import catalog
 from cfrecommend.building import blocks, fanout, lease, publishing, relearning, rules, snapshot, summary
 from cfrecommend.building.lease import LeaseLost, Progress, Run
 from cfrecommend.building.publishing import builds, params_of
 from cfrecommend.building.sweep import sweep
+from cfrecommend.chunks import chunked
 from cfrecommend.engine.model import Model
 from cfrecommend.models import Build, Experiment, Forgotten, Job, ShopperSimilarity, Tuning
 from cfrecommend.store import live
@@ -143,8 +142,7 @@ class _Maker:
             "ON s.id = r.shopper_id WHERE r.build_id = %s AND (s.id IS NULL OR s.merged_into_id IS NOT NULL)",
             [build.pk],
         )
-        for start in range(0, len(departed), catalog.KEYS_PER_QUERY):
-            some = np.ravel(departed[start : start + catalog.KEYS_PER_QUERY]).tolist()
+        for some in chunked(shopper for (shopper,) in departed):
             with self.run.writing():
                 ShopperSimilarity.objects.using(alias()).filter(build=build, shopper__in=some).delete()
 

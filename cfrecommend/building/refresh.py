@@ -1,6 +1,5 @@
 """Brings new orders and new products into the builds that are in use, at a cost that follows what has changed."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ from cfrecommend.building.lease import Run
 from cfrecommend.building.publishing import builds
 from cfrecommend.building.snapshot import counted, joined
 from cfrecommend.building.sweep import sweep
+from cfrecommend.chunks import id_lists
 from cfrecommend.engine import refresh as engine
 from cfrecommend.engine.events import Array, Events, Kind
 from cfrecommend.engine.overview import Overview
@@ -23,7 +23,6 @@ from cfrecommend.store.dialect import query
 # Past these, as after an import, a rebuild is both quicker and more exact.
 MOST_EVENTS = 50_000  # or a tenth of the build's, if that is more
 MOST_ROWS = 20_000
-IDS_PER_QUERY = 2_000
 
 PURCHASES = f"kind = {Kind.PURCHASE:d}"
 TABLE = ItemSimilarity._meta.db_table
@@ -73,7 +72,7 @@ def _refreshed(build: Build, run: Run) -> bool:
     if found:
         changes["summary"] = build.summary | {"catalogue": found.checksum}
     with run.writing():
-        for ids in _lists([item for item, _ in rows]):
+        for ids in id_lists(item for item, _ in rows):
             bulk.execute(f"DELETE FROM {TABLE} WHERE build_id = {build.pk:d} AND item_id IN ({ids})")
         bulk.load_packed(TABLE, "item_id", build.pk, rows)
         builds().filter(pk=build.pk).update(**changes)
@@ -85,20 +84,15 @@ def _refreshed(build: Build, run: Run) -> bool:
 def _baskets_with(items: Array, main: Array, last: int) -> Events:
     """The purchases in the orders that hold these products, or their variants, and those of buyers without an order."""
     orders, shoppers = set(), set()
-    for ids in _lists(np.flatnonzero(np.isin(main, items)).tolist()):
+    for ids in id_lists(np.flatnonzero(np.isin(main, items)).tolist()):
         found = scan.events(f"item_id IN ({ids}) AND {PURCHASES}")
         orders.update(found.order.tolist())
         shoppers.update(found.shopper[found.order == 0].tolist())
-    conditions = [f"order_id IN ({ids})" for ids in _lists(sorted(orders - {0}))]
-    conditions += [f"shopper_id IN ({ids}) AND COALESCE(order_id, 0) = 0" for ids in _lists(sorted(shoppers - {0}))]
+    conditions = [f"order_id IN ({ids})" for ids in id_lists(orders - {0})]
+    conditions += [f"shopper_id IN ({ids}) AND COALESCE(order_id, 0) = 0" for ids in id_lists(shoppers - {0})]
     return counted(joined(scan.events(f"{where} AND {PURCHASES} AND id + 0 <= {last:d}") for where in conditions), main)
 
 
 def _rows(build: int, items: list[int]) -> dict[int, bytes]:
     sql = f"SELECT item_id, packed FROM {TABLE} WHERE build_id = {build:d} AND item_id IN"
-    return {item: bytes(packed) for ids in _lists(items) for item, packed in query(f"{sql} ({ids})")}
-
-
-def _lists(ids: Sequence[int]) -> Iterator[str]:
-    for start in range(0, len(ids), IDS_PER_QUERY):
-        yield ",".join(f"{number:d}" for number in ids[start : start + IDS_PER_QUERY])
+    return {item: bytes(packed) for ids in id_lists(items) for item, packed in query(f"{sql} ({ids})")}

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
+from cfrecommend.chunks import chunked
 from cfrecommend.conf import conf
 from cfrecommend.importing import files, publishing, reading, staging, tables
 from cfrecommend.importing.batch import SIZE
@@ -32,8 +34,8 @@ Progress = Callable[[int, bool], None]  # the rows read so far, and whether thos
 def import_events(rows: Rows, *, progress: Progress | None = None, **options: Any) -> Summary:
     """Store those of these dicts, or rows of a `.values()` queryset, that are not stored yet: all or none."""
     chosen, summary = Options(**options), Summary()
-    numbered = enumerate(rows.iterator(SIZE) if isinstance(rows, QuerySet) else rows, 1)
-    _run(tables.of_dicts(tables.chunked(numbered), chosen, summary), chosen, summary, progress)
+    with bulk.streamed(rows, SIZE) if isinstance(rows, QuerySet) else nullcontext(rows) as each:
+        _run(tables.of_dicts(chunked(enumerate(each, 1), SIZE), chosen, summary), chosen, summary, progress)
     if not progress:
         _warn(summary)
     return summary
@@ -91,7 +93,7 @@ def _warn(summary: Summary) -> None:
 def _run(raws: Iterable[tables.Raw], options: Options, summary: Summary, progress: Progress | None) -> None:
     began, match, report = int(time.time()), Matcher(options), progress or (lambda rows, done: None)
     summary.dry_run = options.dry_run
-    with bulk.turn(), staging.stage() as stage:
+    with bulk.sole_import(), staging.stage() as stage:
         for batch, refunded in reading.understood(raws, options):
             match(batch)
             stage.add(batch, refunded)

@@ -6,13 +6,12 @@ from uuid import UUID
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import FieldError
-from django.db.models import IntegerField, UUIDField
+from django.db.models import UUIDField
 from django.utils.translation import gettext as _
 
-from cfrecommend import catalog, limits
+from cfrecommend import catalog, identity, limits
 from cfrecommend.importing.batch import Batch, Unusable
 from cfrecommend.importing.options import Options, UnreadableInput
-from cfrecommend.importing.reading import drop_point
 from cfrecommend.store import forgotten
 
 
@@ -64,13 +63,12 @@ class Matcher:
             _respell(batch)
         elif field == email or "mail" in field:
             users = self.users(field, fold=True)
-            batch.convert("shopper", lambda address: address and address.strip().lower()[: limits.KEY_LENGTH])
+            batch.convert("shopper", lambda address: address and identity.address_key(address))
             _skip_forgotten(batch, "shopper")  # an erased user's address no longer leads to their key
             batch.convert("shopper", lambda address: users.get(address) or address)
         else:
             users = self.users(field, fold=False)
-            # The prefix keeps customer number 7, who has no account, apart from the user whose primary key is 7.
-            batch.convert("shopper", lambda name: name and (users.get(name) or f"{field}:{name}"[: limits.KEY_LENGTH]))
+            batch.convert("shopper", lambda name: name and (users.get(name) or identity.named_key(field, name)))
         _skip_forgotten(batch, "shopper")
         if "visitor" in batch.columns:
             _skip_forgotten(batch, "visitor")
@@ -87,19 +85,16 @@ def _respell(batch: Batch) -> None:
             return key and str(UUID(key))
         return key
 
-    pk = get_user_model()._meta.pk
-    if isinstance(pk, UUIDField):
+    if isinstance(get_user_model()._meta.pk, UUIDField):
         batch.convert("shopper", uuid)
-    elif isinstance(pk, IntegerField):
-        drop_point(batch, "shopper")
 
 
 def _users(field: str, *, fold: bool) -> dict[str, str | None]:
     """Each user's key by the value of a field, or None where several share it. The field seldom has an index."""
     keys: dict[str, str | None] = {}
-    for value, pk in get_user_model()._base_manager.order_by().values_list(field, "pk").iterator():
+    for value, pk in get_user_model()._base_manager.order_by().values_list(field, "pk"):
         if value not in (None, ""):
-            name = str(value).strip().lower() if fold else str(value)
+            name = identity.address_key(str(value)) if fold else str(value)
             keys[name] = None if name in keys else str(pk)
     return keys
 

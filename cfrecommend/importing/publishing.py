@@ -3,14 +3,16 @@
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from cfrecommend.chunks import id_lists
 from cfrecommend.importing import numbering, sifting
 from cfrecommend.importing.numbering import UNDOING
 from cfrecommend.importing.sifting import EVENT, ITEM, ORDER, OWNER, SHOPPER
 from cfrecommend.importing.staging import Stage
 from cfrecommend.importing.summary import Skipped, Summary
 from cfrecommend.models import Forgotten
-from cfrecommend.store import bulk, forgotten, undo
+from cfrecommend.store import bulk, forgotten, scan, undo
 from cfrecommend.store.dialect import alias, query
+from cfrecommend.store.turns import turn
 
 
 def publish(stage: Stage, summary: Summary, now: int) -> None:
@@ -19,16 +21,16 @@ def publish(stage: Stage, summary: Summary, now: int) -> None:
     sifting.derive_returns(stage)
     totals = "COUNT(CASE WHEN line > 0 THEN 1 END), COALESCE(MIN(COALESCE(time, 0)), 0)"
     [(staged, since)] = query(f"SELECT {totals} FROM {stage.events}")
-    seen = sifting.latest()
+    seen = scan.last_id()
     sifting.sift(stage, 0, seen, since)
     summary.refunded = _count_refunded(stage)
     while not summary.dry_run:
         numbering.list_keys(stage, now)
-        with transaction.atomic(alias()):
+        with turn():
             numbering.add_items(stage)
             numbering.add_shoppers(stage)
             older = numbering.add_orders(stage)
-            sifting.sift(stage, seen, sifting.latest(), since)
+            sifting.sift(stage, seen, scan.last_id(), since)
             if older:
                 sifting.sift_orders(stage)
             _add_events(stage, older, now)
@@ -64,8 +66,9 @@ def _add_events(stage: Stage, older: list[int], now: int) -> None:
         ORDER BY r.line"""
     )
     newly = f"NOT refunded AND shop_key IN (SELECT order_key FROM {stage.refunded})"
-    if refunded := _ids(f"SELECT id FROM {ORDER} WHERE {newly}"):
-        bulk.execute(f"UPDATE {ORDER} SET refunded = %s WHERE id IN ({','.join(map(str, refunded))})", [True])
+    refunded = _ids(f"SELECT id FROM {ORDER} WHERE {newly}")
+    for ids in id_lists(refunded):
+        bulk.execute(f"UPDATE {ORDER} SET refunded = %s WHERE id IN ({ids})", [True])
     returned = _ids(f"SELECT o.id FROM {stage.orders} r JOIN {ORDER} o ON o.shop_key = r.order_key WHERE r.undoing > 0")
     undo.settle(shoppers=shoppers, orders={*older, *refunded, *returned})
 

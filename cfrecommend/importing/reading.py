@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Model
+from django.contrib.auth import get_user_model
+from django.db.models import IntegerField, Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,7 +22,7 @@ from cfrecommend.importing.quantities import PURCHASE, RETURN
 from cfrecommend.importing.tables import Compound, Raw
 from cfrecommend.importing.times import TimeReader
 from cfrecommend.models import Event
-from cfrecommend.spreadsheets import NULLS, ROUNDED, from_text
+from cfrecommend.spreadsheets import NULLS, POINTED, ROUNDED, from_text
 
 Kind = Event.Kind
 OTHER_NAMES = {
@@ -45,14 +46,14 @@ def understood(raws: Iterable[Raw], options: Options) -> Iterator[tuple[Batch, l
     """Each batch, with the keys of the orders that it says are cancelled or refunded in whole."""
     zone = ZoneInfo(options.timezone) if options.timezone else timezone.get_default_timezone()
     times, amounts = TimeReader(zone, options.date_order, int(time.time())), AmountReader(options.decimal)
+    numbered_users = options.shopper_field in (None, "pk") and isinstance(get_user_model()._meta.pk, IntegerField)
     for raw in raws:
         batch, layout = raw.batch, raw.layout
         amounts.commas |= raw.commas
         _choose(batch, "item", "sku", prefer_other=bool(options.item_field))
         _choose(batch, "shopper", "email", prefer_other="mail" in (options.shopper_field or ""))
         batch.convert("kind", _kind)
-        _keys(batch, "order", raw.cells, NULLS)
-        drop_point(batch, "order")
+        _keys(batch, "order", raw.cells, NULLS, numbers=raw.cells)
         if layout.order_prefix:
             batch.columns["order"] = [key and key.removeprefix(layout.order_prefix) for key in batch["order"]]
         # Before any row is skipped for its product, since some layouts give the status on an order's first row only.
@@ -61,7 +62,7 @@ def understood(raws: Iterable[Raw], options: Options) -> Iterator[tuple[Batch, l
         if not all(batch[product]):
             batch.skip(map({None: _("no product")}.get, batch[product]), product)
         for name in filter(batch.columns.__contains__, PEOPLE):
-            _keys(batch, name, raw.cells, NULLS.union(layout.guests))
+            _keys(batch, name, raw.cells, NULLS.union(layout.guests), numbers=numbered_users and name == "shopper")
         batch.convert("time", times)
         quantities.convert(batch, amounts)
         if layout.adapt:
@@ -72,12 +73,6 @@ def understood(raws: Iterable[Raw], options: Options) -> Iterator[tuple[Batch, l
         yield batch, refunded
 
 
-def drop_point(batch: Batch, name: str) -> None:
-    """Read the key 7.0 as 7. That is how pandas writes a column of whole numbers that has blanks."""
-    if ".0" in "".join(filter(None, batch[name])):
-        batch.convert(name, lambda key: key and re.sub(r"^([1-9]\d*)\.0\Z", r"\1", key))
-
-
 def _choose(batch: Batch, name: str, other: str, *, prefer_other: bool) -> None:
     """Keep one of two columns that identify the same thing."""
     if name in batch.columns and other in batch.columns:
@@ -85,20 +80,25 @@ def _choose(batch: Batch, name: str, other: str, *, prefer_other: bool) -> None:
         del batch.columns[unused], batch.summary.columns[unused]
 
 
-def _keys(batch: Batch, name: str, cells: bool, blanks: frozenset[str]) -> None:
+def _keys(batch: Batch, name: str, cells: bool, blanks: frozenset[str], *, numbers: bool = False) -> None:
+    """Among keys that may have been `numbers`, 7.0 is 7, unless it is marked as text."""
     values = set(batch[name]) - {None}
     kinds = set(map(type, values))
     # Nearly every column is of one of the first two sorts, which need no look at each key.
     if kinds == {int} and min(values) > 0 and max(values) < 2**64:
         batch.columns[name] = [number and str(number) for number in batch[name]]
-    elif kinds == {str} and all(map(PLAIN.fullmatch, values)) and blanks.isdisjoint(values):
+    elif kinds == {str} and _plain(values, blanks, numbers):
         if "" in values:
             batch.columns[name] = [key or None for key in batch[name]]
     else:
-        batch.convert(name, partial(_key, cells, blanks))
+        batch.convert(name, partial(_key, cells, blanks, numbers))
 
 
-def _key(cells: bool, blanks: frozenset[str], value: Any) -> str | None:
+def _plain(keys: set[str], blanks: frozenset[str], numbers: bool) -> bool:
+    return all(map(PLAIN.fullmatch, keys)) and blanks.isdisjoint(keys) and not (numbers and ".0" in "".join(keys))
+
+
+def _key(cells: bool, blanks: frozenset[str], numbers: bool, value: Any) -> str | None:
     if type(value) is not str:
         key = _spelt(value)
         if key in NULLS or key in blanks:
@@ -107,6 +107,8 @@ def _key(cells: bool, blanks: frozenset[str], value: Any) -> str | None:
         return None
     elif cells and ROUNDED.fullmatch(value):
         raise Unusable(_("key rounded by a spreadsheet"))
+    elif numbers and POINTED.fullmatch(value.strip()):
+        key = value.strip().removesuffix(".0")
     else:
         key = from_text(value) if cells else value
     if len(key) > limits.KEY_LENGTH:

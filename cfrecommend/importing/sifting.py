@@ -16,11 +16,6 @@ EVENT, ITEM, ORDER, SHOPPER = (f"cfrecommend_{name}" for name in ("event", "item
 OWNER = "COALESCE(s.merged_into_id, s.id)"  # of the shopper `s`, who may have been a guest and since signed in
 
 
-def latest() -> int:
-    """The id of the last stored event."""
-    return int(query(f"SELECT COALESCE(MAX(id), 0) FROM {EVENT}")[0][0])
-
-
 def sift(stage: Stage, after: int, until: int, since: int) -> None:
     """Compare with the events whose ids are in this range. `since` is the time at which the input begins."""
     if until > after:

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from cfrecommend.importing.batch import SIZE, Batch
+from cfrecommend.importing.batch import Batch
 from cfrecommend.importing.layouts import PLAIN, Layout, recognise, word
 from cfrecommend.importing.options import Options, UnreadableInput
 from cfrecommend.importing.summary import Summary
@@ -78,12 +78,6 @@ class Compound:
 
     def __str__(self) -> str:
         return f"<{type(self.value).__name__}>"
-
-
-def chunked(rows: Iterable[Any]) -> Iterator[list[Any]]:
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, SIZE)):
-        yield chunk
 
 
 def no_header(first: Sequence[Any], options: Options) -> UnreadableInput:

@@ -11,7 +11,9 @@ from zipfile import BadZipFile, ZipFile
 from django.utils.translation import gettext as _
 
 from cfrecommend import limits
+from cfrecommend.chunks import chunked
 from cfrecommend.importing import tables
+from cfrecommend.importing.batch import SIZE
 from cfrecommend.importing.layouts import recognise
 from cfrecommend.importing.options import Options, UnreadableInput
 from cfrecommend.importing.summary import Summary
@@ -34,7 +36,7 @@ def read(file: IO[bytes], options: Options, summary: Summary) -> Iterator[tables
             sheet, number, header = _find(book, options)
             rows = sheet.iter_rows(min_row=number + 1, max_col=len(header))
             cells = ([_value(cell) for cell in row] for row in islice(rows, LAST_ROW))
-            yield from tables.of_cells(header, number, tables.chunked(cells), options, summary)
+            yield from tables.of_cells(header, number, chunked(cells, SIZE), options, summary)
     except UnreadableInput:
         raise
     except DAMAGE as error:

@@ -1,13 +1,15 @@
 """Temporary tables and bulk loading, and all about them that is particular to each vendor."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, islice
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from itertools import chain
 from typing import Any
 from uuid import uuid4
 
-from django.db import Error, transaction
+from django.db import Error, connections, transaction
+from django.db.models import QuerySet
 
+from cfrecommend.chunks import chunked
 from cfrecommend.models import Item
 from cfrecommend.store.dialect import alias, connection, query
 
@@ -43,6 +45,14 @@ def workspace() -> Iterator[None]:
 
 
 @contextmanager
+def streamed(rows: QuerySet[Any], size: int) -> Iterator[Iterator[Any]]:
+    """The rows, fetched a few at a time. PostgreSQL's cursor is kept within a transaction, as a pooler needs."""
+    name = rows.db  # once, since a router may choose among replicas
+    with transaction.atomic(name) if connections[name].vendor == "postgresql" else nullcontext():
+        yield rows.using(name).iterator(size)
+
+
+@contextmanager
 def temporary(columns: str) -> Iterator[str]:
     """The name of a new table that goes with this block, or with the process. `{key}` is the type of a shop's key."""
     db, name = connection(), f"cfrecommend_{uuid4().hex[:12]}"
@@ -75,7 +85,7 @@ def load(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
         if db.vendor == "sqlite":  # whose wrapper would rewrite each mark
             cursor, mark = db.connection, "?"
         marks = f"({', '.join([mark] * len(columns))})"
-        while some := list(islice(rows, ROWS_PER_INSERT)):
+        for some in chunked(rows, ROWS_PER_INSERT):
             cursor.execute(f"INSERT INTO {into} VALUES {', '.join([marks] * len(some))}", [*chain.from_iterable(some)])
 
 
@@ -97,7 +107,7 @@ def add_missing(into: str, select: str, by: str = "1") -> None:
 
 
 @contextmanager
-def turn() -> Iterator[None]:
+def sole_import() -> Iterator[None]:
     """Wait for any other import to commit. Enter it before `workspace`, so that it outlasts the transaction.
 
     On SQLite the write lock does this.

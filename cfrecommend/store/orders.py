@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from django.db import transaction
 
-from cfrecommend import limits
+from cfrecommend import catalog, limits
 from cfrecommend.conf import conf
 from cfrecommend.models import Click, Event, Item, Order
 from cfrecommend.store import undo
@@ -108,8 +108,8 @@ def _spend_click(order: Order, lines: Sequence[Line]) -> str:
     if not (latest := list(clicks.order_by("-time", "-id"))):
         return ""
     items = {line.item for line in lines}
-    variants = Item.objects.using(alias()).filter(pk__in=items, parent__isnull=False)
-    items.update(variants.values_list("parent", flat=True))  # widgets show the parent of what is bought
+    parents = Item.objects.using(alias()).filter(parent__isnull=False).values_list("parent", flat=True)
+    items |= set(catalog.matching(parents, "pk", items))  # widgets show the parent of what is bought
     click = next((click for click in latest if click.item_id in items), latest[0])
     click.delete()
     return click.widget

@@ -4,10 +4,10 @@ The result depends only on the rows that are stored, so it does not matter which
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
-from cfrecommend.catalog import KEYS_PER_QUERY
+from cfrecommend.chunks import id_lists
 from cfrecommend.models import Event
 from cfrecommend.store.dialect import connection, query
 
@@ -35,19 +35,19 @@ def settle(*, shoppers: Collection[int] = (), orders: Collection[int] = ()) -> N
     Call it in the transaction that changed them. An order's shopper need not be given as well.
     """
     owners, unlinked, changed = set(shoppers), [], set(orders)
-    for ids in _lists(orders):
+    for ids in id_lists(orders):
         for order, shopper in query(f"SELECT id, shopper_id FROM cfrecommend_order WHERE id IN ({ids})"):
             if shopper is None:
                 unlinked.append(order)
             else:
                 owners.add(shopper)
-    for ids in _lists(owners):
+    for ids in id_lists(owners):
         pairs = f"SELECT shopper_id, item_id FROM cfrecommend_event WHERE shopper_id IN ({ids}) AND {_INVOLVED}"
         rows = query(f"{_SELECT} WHERE shopper_id IN ({ids}) AND (shopper_id, item_id) IN ({pairs})")
         changed |= _settle({_Row(*row) for row in rows}, f"shopper_id IN ({ids})")
-    for ids in _lists(unlinked):
+    for ids in id_lists(unlinked):
         changed |= _settle(set(), f"id IN ({ids})")
-    for ids in _lists(changed):
+    for ids in id_lists(changed):
         with connection().cursor() as cursor:
             cursor.execute(
                 "UPDATE cfrecommend_order SET revenue = (SELECT COALESCE(SUM((quantity - undone) * price), 0) "
@@ -62,7 +62,7 @@ def _settle(rows: set[_Row], which_orders: str) -> set[int]:
         f"SELECT id, refunded FROM cfrecommend_order o WHERE {which_orders} "
         f"AND (refunded OR EXISTS (SELECT 1 FROM cfrecommend_event WHERE order_id = o.id AND {_INVOLVED}))"
     )
-    for ids in _lists([order for order, _ in found]):
+    for ids in id_lists([order for order, _ in found]):
         rows |= {_Row(*row) for row in query(f"{_SELECT} WHERE order_id IN ({ids})")}
     undone = _undone(sorted(rows), {order for order, refunded in found if refunded})
     if wrong := sorted((row for row in rows if row.undone != undone[row.id]), key=lambda row: row.id):
@@ -104,9 +104,3 @@ def _undone(rows: list[_Row], refunded: set[int]) -> dict[int, float]:
             bought = history[row.shopper, row.item, Kind.PURCHASE]
             take_back(row.quantity, [purchase for purchase in bought if purchase.time <= row.time])
     return undone
-
-
-def _lists(ids: Collection[int]) -> Iterator[str]:
-    ordered = sorted(ids)
-    for start in range(0, len(ordered), KEYS_PER_QUERY):
-        yield ",".join(f"{number:d}" for number in ordered[start : start + KEYS_PER_QUERY])

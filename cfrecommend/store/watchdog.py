@@ -64,7 +64,7 @@ class Watch:
             return
         connection.execute_wrappers.append(self._execute)
         if connection.vendor == "sqlite":
-            return  # its own busy time-out bounds the wait
+            return  # a busy time-out bounds the wait
         if state.started.acquire(blocking=False):
             _start(_watch)
         self._note_line()
@@ -86,13 +86,20 @@ class Watch:
         with self.lock:
             self.deadline, self.queried = time.monotonic() + self.patience, True
             self._note_line()
-        if self.patience == HURRIED and self.connection.vendor == "sqlite" and self.busy_timeout is None:
-            (self.busy_timeout,) = self.connection.connection.execute("PRAGMA busy_timeout").fetchone()
-            self.connection.connection.execute(f"PRAGMA busy_timeout = {HURRIED * 1000:.0f}")
+        if self.connection.vendor == "sqlite" and self.busy_timeout is None:
+            self._shorten_wait(statement[0])
         try:
             return execute(*statement)
         finally:
             self.deadline = time.monotonic() + max(self.patience, PATIENCE)  # for the commit, which passes us by
+
+    def _shorten_wait(self, sql: str) -> None:
+        """The shop may give its own writes a long time-out. Reads seldom wait, so most are spared the cost of this."""
+        if self.patience == HURRIED or not sql.lstrip().startswith("SELECT"):
+            driver = self.connection.connection
+            (usual,) = driver.execute("PRAGMA busy_timeout").fetchone()
+            driver.execute(f"PRAGMA busy_timeout = {min(usual, self.patience * 1000):.0f}")
+            self.busy_timeout = usual
 
     def _note_line(self) -> None:
         """mysqlclient will not tell another thread while a query runs."""

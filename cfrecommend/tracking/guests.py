@@ -16,9 +16,10 @@ def shopper_key(request: Who) -> str:
     if not identity.is_request(who):
         return identity.tracking_key(who) or ""
     with guarded("identity"):
-        found = identity.tracking_key(who) or ""
+        key = identity.tracking_key(who) or ""  # which stands if our tables are down, or the order would lose its guest
         # Once merged, a guest's key leads to the user, so whoever still presents it does not get it.
-        key = "" if found.startswith(identity.GUEST_PREFIX) and is_merged(found) else found
+        if key.startswith(identity.GUEST_PREFIX) and is_merged(key):
+            key = ""
     if key and not key.startswith(identity.GUEST_PREFIX):
         recognise(who)
     return key

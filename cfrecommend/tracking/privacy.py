@@ -5,10 +5,12 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
+from django.contrib.auth.base_user import AbstractBaseUser
 from django.db import transaction
 from django.db.models import Max, Min
 
 from cfrecommend import catalog, identity
+from cfrecommend.chunks import chunked
 from cfrecommend.conf import conf
 from cfrecommend.identity import Who
 from cfrecommend.models import Click, Enrolment, Event, Item, Order, Shopper
@@ -24,7 +26,7 @@ PRUNE_STEP = 20_000  # ids in one statement, so that the shop's writes get their
 def export(who: Who) -> dict[str, Any]:
     """All that is held on one shopper, ready for `json.dumps`."""
     key, shoppers = identity.own_key(who), Shopper.objects.using(alias())
-    ids = list(shoppers.filter(key__in=keys_of(who)).values_list("pk", flat=True))
+    ids = list(shoppers.filter(key__in=_own_keys(who)).values_list("pk", flat=True))
 
     def rows(model: Any, **columns: str) -> list[dict[str, Any]]:
         found = model.objects.using(alias()).filter(shopper__in=ids).order_by("time", "pk")
@@ -54,11 +56,23 @@ def forget(who: Who) -> None:
 
 
 def keys_of(who: Any) -> set[str]:
-    """Every key under which `who` may be held. Imports keep a customer without an account under their address."""
-    guests, user = (identity.guest_keys(who), getattr(who, "user", None)) if identity.is_request(who) else ([], who)
-    address = getattr(user, getattr(user, "EMAIL_FIELD", "email"), None) or ""
-    typed = who.lower() if isinstance(who, str) and "@" in who else None
-    return {key for key in (identity.own_key(who), *guests, address.lower(), typed) if key}
+    """Every key to erase for `who`, with those under which an import holds them while they have no account."""
+    user = getattr(who, "user", None) if identity.is_request(who) else who
+    if not isinstance(user, AbstractBaseUser):
+        return _own_keys(who)
+    unique = (field for field in user._meta.concrete_fields if field.unique and not field.primary_key)
+    named = {identity.named_key(field.name, value) for field in unique if (value := field.value_from_object(user))}
+    return _own_keys(who) | named | _addresses(getattr(user, user.get_email_field_name(), None))
+
+
+def _own_keys(who: Any) -> set[str]:
+    """Those that are certainly theirs. A user's address is not, since most shops let anyone type any."""
+    guests = identity.guest_keys(who) if identity.is_request(who) else []
+    return {key for key in (identity.own_key(who), *guests) if key} | _addresses(who)
+
+
+def _addresses(text: object) -> set[str]:
+    return {identity.address_key(text)} if isinstance(text, str) and "@" in text else set()
 
 
 def erase(keys: Collection[str]) -> None:
@@ -70,9 +84,8 @@ def erase(keys: Collection[str]) -> None:
         for shopper in found:
             orders = dict(Order.objects.using(alias()).filter(shopper=shopper).values_list("pk", "key"))
             forgotten.add([found[shopper]], orders.values())
-            ids = list(orders)
-            for start in range(0, len(ids), catalog.KEYS_PER_QUERY):
-                Event.objects.using(alias()).filter(order__in=ids[start : start + catalog.KEYS_PER_QUERY]).delete()
+            for some in chunked(orders):
+                Event.objects.using(alias()).filter(order__in=some).delete()
             for model in (Event, Order, Click, Enrolment):
                 model.objects.using(alias()).filter(shopper=shopper).delete()
             results_of([shopper]).delete()

@@ -3,6 +3,7 @@
 import csv
 from io import StringIO
 
+import pytest
 from django.core.management import call_command
 from django.db import transaction
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from cfrecommend import import_events
 from cfrecommend.models import Event, Item, Order, Shopper
+from cfrecommend.tracking import save_order
 from tests.importing.conftest import export
 
 AWKWARD = ["=1+1", "+1", "-1", "@a", "\ta", "'=a", "'a", "''", " a", "a ", "a\r\nb", 'a,"b', "007", "茶", "1.2E+10"]
@@ -65,3 +67,17 @@ def test_the_export_is_the_plain_format(coded, tmp_path):
         "shopper,item,kind,time,order,quantity,price,rating",
         "1,A,purchase,2024-01-31T00:00:00+00:00,o,-2,1.5,",
     ]
+
+
+@pytest.mark.parametrize("key", ["NULL", "None", "7.0"])
+def test_tracked_keys_that_a_file_would_mean_otherwise_come_back(coded, run, key):
+    coded(key)
+    save_order(key, key, [key])
+    save_order("7", "7", ["7"])
+    round_trip(run, [])
+    assert [(shopper, item, order) for shopper, item, _, _, order, *_ in history()] == [(key,) * 3, ("7",) * 3]
+
+
+def test_a_backfill_finds_the_tracked_order_whose_number_ends_in_point_zero(coded):
+    save_order(None, "1001.0", ["A"])
+    assert import_events([{"order": "1001.0", "item": "A"}]).added == 0

@@ -114,7 +114,7 @@ def test_a_ga4_refund_with_no_items_is_of_the_whole_order(coded, run):
 def test_the_reader_gives_names_and_needs_no_database(tmp_path, caplog):
     (tmp_path / "export").write_text(RETAIL)
     assert list(read_events(tmp_path / "export"))[2:] == [
-        {"shopper": "55.0", "item": "B", "name": "Jug", "kind": "purchase", "order": None, "status": ""}
+        {"shopper": "55", "item": "B", "name": "Jug", "kind": "purchase", "order": None, "status": ""}
         | {"time": datetime(2024, 2, 1, 9, 30, tzinfo=UTC), "quantity": -2, "price": 4, "rating": None}
     ]
     assert "Skipped 3, stock or account adjustment: row 5" in caplog.text

@@ -2,17 +2,19 @@
 
 import gzip
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-from django.db import connection, connections
+from django.db import connection, connections, transaction
 
 import cfrecommend
 from cfrecommend import import_events
-from cfrecommend.importing import numbering, sifting
+from cfrecommend.importing import numbering
 from cfrecommend.importing.batch import SIZE
 from cfrecommend.models import Event, Item, Order, Shopper
+from cfrecommend.store import bulk, scan
+from cfrecommend.store.dialect import query
 from tests.importing.conftest import kept
 
 
@@ -57,7 +59,7 @@ def test_a_fault_while_storing_leaves_nothing(products, transactional_db, monkey
 
 
 def test_imports_at_once_double_nothing(products, transactional_db):
-    start = Barrier(3)
+    start = threading.Barrier(3)
 
     def together():
         start.wait()
@@ -69,7 +71,7 @@ def test_imports_at_once_double_nothing(products, transactional_db):
     assert Event.objects.count() == 400
 
 
-@pytest.mark.parametrize(("module", "step"), [(sifting, "latest"), (numbering, "list_keys")])
+@pytest.mark.parametrize(("module", "step"), [(scan, "last_id"), (numbering, "list_keys")])
 def test_the_shop_can_write_until_the_last_step_and_is_not_doubled(
     products, transactional_db, monkeypatch, module, step
 ):
@@ -85,6 +87,15 @@ def test_the_shop_can_write_until_the_last_step_and_is_not_doubled(
     monkeypatch.setattr(module, step, then_check_out)
     assert import_events(lines(products, 4)).added == 3
     assert kept() == {str(products[0].pk): 10}
+
+
+def test_the_backfills_cursor_ends_with_a_transaction_as_a_pooler_needs(products, transactional_db):
+    if connection.vendor != "postgresql":
+        pytest.skip("is particular to PostgreSQL; set DATABASE_URL")
+    with bulk.streamed(type(products[0]).objects.values("pk"), 2) as rows:
+        next(rows)
+        assert query("SELECT is_holdable FROM pg_cursors WHERE name <> ''") == [(False,)]
+        assert len(list(rows)) == len(products) - 1
 
 
 KILLED = """
@@ -117,3 +128,20 @@ def test_a_huge_compressed_file_is_refused_under_a_memory_cap(spawn, tmp_path):
     child = spawn("-c", CAPPED, tmp_path / "huge.gz", stderr=subprocess.PIPE, text=True)
     assert "expands to over" in child.communicate(timeout=60)[1]
     assert child.returncode == 1
+
+
+def test_on_sqlite_an_import_outwaits_another_writer(products, transactional_db):
+    if connection.vendor != "sqlite":
+        pytest.skip("only SQLite has one lock for all writers")
+
+    def impatiently():
+        connection.cursor().execute("PRAGMA busy_timeout = 10")
+        return import_events(lines(products, 4), progress=lambda rows, done: done and read.set())
+
+    read = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        with transaction.atomic():
+            importing = elsewhere(pool, impatiently)
+            assert read.wait(60)
+            wait([importing], 0.5)
+        assert importing.result().added == 4

@@ -10,7 +10,7 @@ from cfrecommend.models import Fault, Shopper
 from cfrecommend.store import guard
 from cfrecommend.store.dialect import query
 from cfrecommend.store.guard import guarded
-from cfrecommend.store.watchdog import Stalled
+from cfrecommend.store.watchdog import PATIENCE, Stalled
 from cfrecommend.tracking import backlog
 from tests.shop.models import Line, Order
 from tests.tracking.conftest import counted, once
@@ -109,6 +109,16 @@ def test_the_shops_lock_timeout_is_left_as_it_was(products):
     track("a", "view", products[0])
     backlog.submit(backlog.Write("track", lambda: query("SELECT 1 / 0")))
     assert query("SHOW lock_timeout") == [("42s",)]
+
+
+def test_on_sqlite_our_writes_do_not_wait_as_long_as_the_shops_own(db):
+    if connection.vendor != "sqlite":
+        pytest.skip("is particular to SQLite")
+    [(usual,)] = query("PRAGMA busy_timeout")
+    with guard.contained():
+        Shopper.objects.create(key="a")
+        assert query("PRAGMA busy_timeout") == [(PATIENCE * 1000,)] != [(usual,)]
+    assert query("PRAGMA busy_timeout") == [(usual,)]
 
 
 def test_waiting_writes_keep_their_sequence_and_their_bound(transactional_db, monkeypatch, caplog):

@@ -1,5 +1,6 @@
 import pytest
 from django.contrib.auth import login, logout
+from django.db import OperationalError, connection
 
 from cfrecommend import export, forget, identity, recently_viewed, shopper_key, track, track_order
 from cfrecommend.models import Click, Enrolment, Experiment, Order, Shopper
@@ -149,3 +150,15 @@ def test_a_guests_undo_applies_to_the_users_earlier_event(products):
     track("guest", "uncart", products[0])
     merge("guest", "user")
     assert counted() == []
+
+
+def test_a_guest_keeps_their_key_for_the_order_while_our_tables_cannot_be_read(visit):
+    def failing(execute, sql, *rest):
+        if "cfrecommend_" in sql:
+            raise OperationalError("The database is down.")
+        return execute(sql, *rest)
+
+    request = visit()
+    key = shopper_key(request)
+    with connection.execute_wrapper(failing):
+        assert shopper_key(request) == key != ""

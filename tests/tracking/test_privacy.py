@@ -99,7 +99,6 @@ def test_a_later_import_does_not_bring_back_a_shopper_known_only_from_one(extra,
 def test_a_user_is_also_erased_under_their_address(user, products):
     happen("ada@example.com", "view", products[0])
     user.email = "Ada@Example.com"
-    assert len(export(user)["events"]) == 1
     forget(user)
     assert counted() == []
 
@@ -121,3 +120,27 @@ def test_pruning_is_off_by_default_and_deletes_only_old_views(wire, products):
     wire(KEEP_VIEWS_DAYS=30)
     assert prune() == 1
     assert counted() == once(*products[1:3])
+
+
+def test_claiming_an_address_does_not_hand_over_what_is_held_under_it(user, visit, products):
+    import_events([{"email": "Bob@example.com", "item": products[0].pk}])
+    user.email = "bob@example.com"
+    assert export(user)["events"] == export(visit(user))["events"] == []
+    assert len(export("Bob@example.com")["events"]) == 1
+
+
+def test_an_address_that_is_another_shoppers_key_erases_nothing_of_theirs(user, products):
+    happen("c-17", "view", products[0])
+    user.email = "c-17"
+    forget(user)
+    assert counted() == once(products[0])
+
+
+@pytest.mark.parametrize(("field", "name"), [("username", "ada"), ("email", "Ada@example.com")])
+def test_a_deleted_user_does_not_come_back_under_the_field_that_an_import_matched(field, name, user, products):
+    history = [{"shopper": name, "item": products[0].pk, "kind": "view", "time": "2020-01-01"}]
+    import_events(history, shopper_field=field)
+    assert counted(user) == once(products[0])
+    user.delete()
+    import_events(history, shopper_field=field)
+    assert not Shopper.objects.exists()
