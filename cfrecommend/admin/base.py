@@ -1,5 +1,6 @@
 """What the admin's pages share."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cfrecommend.admin import navigation
@@ -26,6 +28,8 @@ View = Callable[..., HttpResponse]
 PAGE = 50  # rows
 HISTORY = "view_event"  # the permission to see what any one shopper did, and what they are shown
 
+logger = logging.getLogger("cfrecommend")
+
 
 def allowed(request: HttpRequest, permission: str) -> bool:
     return request.user.has_perm(f"cfrecommend.{permission}")
@@ -36,13 +40,20 @@ def require(request: HttpRequest, permission: str) -> None:
         raise PermissionDenied
 
 
+def require_any(request: HttpRequest) -> None:
+    """For the data behind what several sections show."""
+    if not request.user.has_module_perms("cfrecommend"):
+        raise PermissionDenied
+
+
 @contextmanager
 def reading_build(request: HttpRequest) -> Iterator[None]:
     """A build that is damaged, or from before an upgrade, leaves the rest of the page standing."""
     try:
         yield
-    except ValueError as error:
-        messages.error(request, str(error))
+    except ValueError:
+        logger.exception("The admin could not read a build.")
+        messages.error(request, _("The build is damaged, or was made by another version. Rebuild to replace it."))
 
 
 def badge(text: object, tone: str = "plain") -> str:
@@ -86,12 +97,15 @@ class Section(ModelAdmin):
         return self.page(route, checked, name)
 
     def url(self, name: str, *args: object, **query: object) -> str:
-        return reverse(f"admin:cfrecommend_{name}", args=args, query=query, current_app=self.admin_site.name)  # type: ignore[arg-type]
+        return reverse(f"admin:cfrecommend_{name}", args=args, query=query, current_app=self.admin_site.name)
 
     def find(self, request: HttpRequest, pk: object) -> Any:
         if found := self.get_object(request, str(pk)):
             return found
         raise Http404
+
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any = None) -> Any:
+        return super().log_addition(request, obj, message or [{"added": {}}])
 
     def render(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
         request.current_app = self.admin_site.name

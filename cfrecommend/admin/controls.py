@@ -1,6 +1,7 @@
 """The tuning values in a shop manager's words. Their ranges and defaults are in engine.params."""
 
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 # Each group is a heading, an introduction, and a label and a sentence of help for each value.
 GROUPS = [
@@ -30,7 +31,7 @@ GROUPS = [
         _("What shows interest"),
         _("Each thing a shopper does adds points to their interest in a product. 0 ignores that behaviour."),
         {
-            "view_weight": (_("View"), _("Points for opening the product’s page.")),
+            "view_weight": (pgettext_lazy("behaviour", "View"), _("Points for opening the product’s page.")),
             "favourite_weight": (_("Favourite"), _("Points for saving the product as a favourite.")),
             "cart_weight": (_("Add to cart"), _("Points for putting the product in the cart.")),
             "purchase_weight": (_("Purchase"), _("Points for each unit bought.")),

@@ -62,7 +62,7 @@ def latest(
 def rows(events: list[Event]) -> list[dict[str, Any]]:
     products = names.of_items({event.item_id for event in events})
     shoppers = names.of_shoppers({event.shopper_id for event in events if event.shopper_id})
-    orders = dict(Order.objects.filter(id__in={event.order_id for event in events}).values_list("id", "key"))
+    orders = dict(Order.objects.filter(id__in={event.order_id or 0 for event in events}).values_list("id", "key"))
     return [
         {
             "event": event,

@@ -16,6 +16,7 @@ from cfrecommend.admin import charts, formats, labels, previews
 from cfrecommend.admin.base import Section, badge, require
 from cfrecommend.models import Experiment, Tuning
 from cfrecommend.reporting import experiments
+from cfrecommend.reporting.sequential import Interval
 
 Challenger = Experiment.Challenger
 
@@ -168,8 +169,8 @@ def _findings(experiment: Experiment) -> dict[str, Any]:
 def _measure(title: object, measure: experiments.Measure, shown: Callable[[float], str], sure: bool) -> dict[str, Any]:
     """`sure` says that there are buyers enough for the ranges to hold."""
 
-    def worded(interval: experiments.Interval, word: Callable[[float], str]) -> dict[str, Any]:
-        span = _("%(low)s to %(high)s") % {"low": word(interval.low), "high": word(interval.high)}
+    def worded(interval: Interval, word: Callable[[float], str]) -> dict[str, Any]:
+        span = formats.span(word(interval.low), word(interval.high))
         return {"estimate": word(interval.estimate), "range": span if sure else formats.NONE}
 
     gap = measure.difference

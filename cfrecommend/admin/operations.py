@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, JsonResponse
 from django.urls import URLPattern, path
@@ -11,8 +10,8 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.admin import formats
-from cfrecommend.admin.base import Unlisted, badge
-from cfrecommend.building import lease
+from cfrecommend.admin.base import Unlisted, badge, require_any
+from cfrecommend.building import lease, publishing
 from cfrecommend.models import Build, Job, Live
 
 TONES = {"done": "good", "running": "open", "held": "warn", "failed": "bad"}
@@ -36,7 +35,7 @@ class BuildAdmin(Record):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Build]:
         is_live = Exists(Live.objects.filter(build=OuterRef("pk")))
-        return super().get_queryset(request).defer("overview", "learned").annotate(is_live=is_live)
+        return publishing.builds().annotate(is_live=is_live)
 
     @admin.display(description=_("state"), ordering="state")
     def status(self, record: Any) -> str:
@@ -74,9 +73,8 @@ class JobAdmin(Record):
         return super().get_queryset(request)
 
     def follow(self, request: HttpRequest, pk: int) -> JsonResponse:
-        """For the progress bars, which several sections show."""
-        if not request.user.has_module_perms("cfrecommend"):
-            raise PermissionDenied
+        """For the progress bars."""
+        require_any(request)
         job = self.find(request, pk)
         finished = job.state not in lease.ACTIVE
         stage = capfirst(job.get_stage_display() or job.get_state_display())

@@ -22,14 +22,11 @@ from cfrecommend.store import live, scan
 
 SEARCHED = 100_000  # of the last events stored, for the time of the latest
 NEXT_STEPS = ("no_events", "no_build")  # problems that a new install has, and is shown as steps
+OUTAGES = ("database", "tables")  # problems that leave nothing else to show
 
 
 def live_build() -> Build | None:
-    return publishing.builds().filter(pk=live.current().build_id).first()
-
-
-def live_summary() -> dict[str, Any]:
-    return build.summary if (build := live_build()) else {}
+    return publishing.builds().filter(pk=live.current().build_id or 0).first()
 
 
 class OverviewAdmin(Report):
@@ -43,11 +40,14 @@ class OverviewAdmin(Report):
         ]
 
     def show(self, request: HttpRequest) -> HttpResponse:
+        problems = [problem for problem in health.problems() if problem.code not in NEXT_STEPS]
+        if any(problem.code in OUTAGES for problem in problems):
+            return self.render(request, "overview", problems=problems, outage=True)
         build, period = live_build(), Period()
         summary = build.summary if build else {}
-        problems = [problem for problem in health.problems() if problem.code not in NEXT_STEPS]
         # Time has no index, and an import may have stored its events in any order.
         last_event = Event.objects.filter(id__gt=scan.last_id() - SEARCHED).aggregate(last=Max("time"))["last"]
+        seen = DailyTotal.objects.exists()
         return self.render(
             request,
             "overview",
@@ -56,8 +56,10 @@ class OverviewAdmin(Report):
             job=jobs.latest(Job.Kind.REBUILD, tuning=None),
             problems=problems,
             healthy=build and all(problem.severity == "info" for problem in problems),
-            last_event=last_event and moment(last_event),
-            seen=DailyTotal.objects.exists(),
+            rebuilt=formats.ago(build.finished if build else None),
+            last_event=last_event and formats.ago(moment(last_event)),
+            seen=seen,
+            starting=not (build and last_event and seen),
             experiment=Experiment.running(),
             period=period,
             events=_events_chart(summary.get("events_by_day", {})),
@@ -65,7 +67,7 @@ class OverviewAdmin(Report):
         )
 
     def rebuild(self, request: HttpRequest) -> HttpResponse:
-        self.log_addition(request, jobs.launch(Job.Kind.REBUILD), [{"added": {}}])
+        self.log_addition(request, jobs.launch(Job.Kind.REBUILD))
         return redirect(self.url("dashboard_changelist"))
 
     def release(self, request: HttpRequest, pk: int) -> HttpResponse:

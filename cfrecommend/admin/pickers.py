@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.contrib.admin.widgets import AutocompleteSelect
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.contrib.admin.widgets import AutocompleteSelect, get_select2_language
+from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, JsonResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from cfrecommend import catalog, limits
 from cfrecommend.admin import names
-from cfrecommend.admin.base import HISTORY, require
+from cfrecommend.admin.base import HISTORY, require, require_any
 from cfrecommend.conf import conf
 
 SUGGESTIONS = 30
@@ -37,8 +37,7 @@ KINDS = {
 
 
 def suggestions(request: HttpRequest, kind: str) -> JsonResponse:
-    if not request.user.has_module_perms("cfrecommend"):
-        raise PermissionDenied
+    require_any(request)
     if kind not in KINDS or (kind == "category" and not conf().CATEGORY_FIELD):
         raise Http404
     if kind == "shopper":
@@ -61,7 +60,7 @@ class Search(forms.Select):
     kind: str
 
     @property
-    def media(self) -> forms.Media:  # type: ignore[override]
+    def media(self) -> forms.Media:
         return AutocompleteSelect(None, None).media  # type: ignore[arg-type]
 
     def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
@@ -75,6 +74,7 @@ class Search(forms.Select):
             "data-allow-clear": "true",
             "data-placeholder": _("Type to search"),
             "data-theme": "admin-autocomplete",
+            "lang": get_select2_language(),
         }
         return super().get_context(name, value, (attrs or {}) | search)
 

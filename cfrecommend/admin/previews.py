@@ -24,7 +24,7 @@ TASKS = {
 
 def servable(tuning: Tuning) -> bool:
     """Whether the build that serving would use for this tuning was made with values that suit it."""
-    build = publishing.builds().filter(pk=tuning.build_id or live.current().build_id).first()
+    build = publishing.builds().filter(pk=tuning.build_id or live.current().build_id or 0).first()
     return build is not None and publishing.serves(build, tuning)
 
 
@@ -66,7 +66,4 @@ def replayed(report: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rate(mean: float, low: float, high: float) -> tuple[str, str]:
-    return formats.percent(mean), _("%(low)s to %(high)s") % {
-        "low": formats.percent(low),
-        "high": formats.percent(high),
-    }
+    return formats.percent(mean), formats.span(formats.percent(low), formats.percent(high))

@@ -52,8 +52,8 @@ class SimilarProductsAdmin(Matches):
 
 
 class SimilarShoppersAdmin(Matches):
-    intro = _("Shoppers with the same interests, closest first. To look one up, use Evidence.")
-    empty = _("A build lists them only under user-based filtering. Evidence finds them for anyone.")
+    intro = _("Shoppers with the same interests, closest first. For one who is not listed, use Evidence.")
+    empty = _("The live build lists none. Evidence finds them for any shopper.")
     owner, lists, template = "shopper_id", ("similar_shoppers",), "parts/shopper.html"
     named = staticmethod(names.of_shoppers)
 

@@ -32,11 +32,11 @@ class Subject:
         product = form.chosen("product") or None
         shopper = None if product else form.chosen("shopper") or None
         if product:
-            name, suited = names.products([product])[product], ("product", "products")
+            name, suited = names.products([product])[product], ["product", "products"]
         elif shopper:
-            name, suited = names.shoppers([shopper])[shopper], ("shopper",)
+            name, suited = names.shoppers([shopper])[shopper], ["shopper"]
         else:
-            name, suited = str(_("A first-time visitor")), ()
+            name, suited = str(_("A first-time visitor")), []
         widgets = {
             key: widget
             for key, widget in WIDGETS.items()

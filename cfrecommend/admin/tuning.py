@@ -14,12 +14,12 @@ from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.admin import previews
 from cfrecommend.admin.base import Section, allowed, badge, noted, reading_build, require
-from cfrecommend.admin.overview import live_summary
+from cfrecommend.admin.overview import live_build
 from cfrecommend.admin.subjects import Subject, SubjectForm
 from cfrecommend.admin.tuning_form import TuningForm, changes
 from cfrecommend.building import jobs, publishing
 from cfrecommend.engine.params import Params
-from cfrecommend.models import Job, Live, Tuning
+from cfrecommend.models import Experiment, Job, Live, Tuning
 from cfrecommend.store import live
 
 LEARNING = {
@@ -65,6 +65,7 @@ class TuningAdmin(Section):
             "live": current,
             "changes": changes(Params(), current.params) if current else [],
             "rebuild": jobs.latest(Job.Kind.REBUILD, tuning=None),
+            "running": Experiment.running(),
             "search": search,
             "suggestion": search and Tuning.objects.filter(pk=search.result.get("tuning"), published=None).first(),
         }
@@ -110,11 +111,12 @@ class TuningAdmin(Section):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         require(request, "change_tuning")
         start = self.find(request, request.GET["start"]) if "start" in request.GET else live.current().tuning
-        summary, data = live_summary(), request.POST if request.method == "POST" else None
-        form = TuningForm(data, start.params if start else Params(), summary.get("weights", {}))
+        summary = build.summary if (build := live_build()) else {}
+        data = request.POST if request.method == "POST" else None
+        form = TuningForm(data, publishing.params_of(start), summary.get("weights", {}))
         if form.is_valid():
             draft = Tuning.objects.create(values=form.values(), note=form.cleaned_data["note"])
-            self.log_addition(request, draft, [{"added": {}}])
+            self.log_addition(request, draft)
             return redirect(self.url("tuning_change", draft.pk))
         context = {"start": start or _("the defaults"), "learning": LEARNING.get(summary.get("note", ""), "")}
         return self.render(request, "tuning/edit", form=form, title=_("New draft"), **context)
@@ -129,6 +131,7 @@ class TuningAdmin(Section):
             "title": str(tuning),
             "status": self.status(tuning),
             "changes": differences,
+            "running": Experiment.running(),
             "rebuilds": any(change.rebuild for change in differences),
             "may_edit": self.has_add_permission(request),
             "may_delete": self.has_delete_permission(request, tuning),
@@ -143,7 +146,7 @@ class TuningAdmin(Section):
         return self.render(request, "tuning/review", tuning=tuning, form=form, **context)
 
     def tune(self, request: HttpRequest) -> HttpResponse:
-        self.log_addition(request, jobs.launch(Job.Kind.TUNE), [{"added": {}}])
+        self.log_addition(request, jobs.launch(Job.Kind.TUNE))
         return redirect(self.url("tuning_changelist"))
 
     def prepare(self, request: HttpRequest, pk: int) -> HttpResponse:

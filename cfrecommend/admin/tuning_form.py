@@ -7,7 +7,7 @@ from django import forms
 from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 
-from cfrecommend.admin import labels
+from cfrecommend.admin import formats, labels
 from cfrecommend.admin.controls import CHOICES, GROUPS, LABELS
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.signals import SIGNALS
@@ -24,6 +24,7 @@ class Change(NamedTuple):
 
 
 def changes(before: Params, after: Params) -> list[Change]:
+    values: list[tuple[str, object, Any, Any]]
     values = [(name, label, getattr(before, name), getattr(after, name)) for name, label in LABELS.items()]
     for signal in SIGNALS:
         label = _("Weight of “%(signal)s”") % {"signal": labels.signal(signal)}
@@ -60,10 +61,7 @@ class TuningForm(forms.Form):
             return
         data = self.cleaned_data
         weights = {signal: weight for signal in SIGNALS if (weight := data[f"weight_{signal}"]) is not None}
-        try:
-            self.params = Params.of(self.start.to_dict() | {name: data[name] for name in LABELS} | {"weights": weights})
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from error
+        self.params = Params.of(self.start.to_dict() | {name: data[name] for name in LABELS} | {"weights": weights})
 
     def values(self) -> dict[str, Any]:
         """Only what differs from the defaults, so that the rest follow the defaults of later releases."""
@@ -73,8 +71,9 @@ class TuningForm(forms.Form):
     def _control(self, name: str) -> dict[str, Any]:
         spec = SPECS[name]
         ends = [_shown(name, spec.metadata[end]) for end in ("low", "high") if end in spec.metadata]
+        span = formats.span(*ends) if ends else ""
         default = _shown(name, spec.default)
-        return {"field": self[name], "rebuild": spec.metadata["rebuild"], "default": default, "ends": ends}
+        return {"field": self[name], "rebuild": spec.metadata["rebuild"], "default": default, "span": span}
 
 
 def _field(spec: Field[Any], **options: Any) -> forms.Field:

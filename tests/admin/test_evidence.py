@@ -81,6 +81,12 @@ def test_similarity_is_browsed_by_name(admin_client, built):
     ]
 
 
+def test_the_blend_lists_similar_shoppers(admin_client, built):
+    rows = admin_client.get(url("shoppersimilarity_changelist")).context["rows"]
+    matches = {owner.key: [match.key[0] for match, _ in matches] for owner, matches in rows}
+    assert matches["a0"] == ["a"] * 4
+
+
 @pytest.mark.parametrize("by", [[], ["kind"], ["product"], ["shopper"], ["product", "shopper", "kind"]])
 def test_pages_of_events_hold_each_match_once_newest_first(admin_client, products, monkeypatch, by):
     monkeypatch.setattr(events, "PAGE", 2)

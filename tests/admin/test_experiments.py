@@ -77,3 +77,10 @@ def test_deleting_a_finished_experiment_does_not_list_its_shoppers(admin_client)
     assert admin_client.get(url("experiment_delete", experiment.pk)).context["deleted_objects"] == ["A"]
     admin_client.post(url("experiment_delete", experiment.pk), {"post": "yes"})
     assert not Enrolment.objects.exists()
+
+
+def test_the_tuning_pages_warn_of_publishing_during_an_experiment(admin_client):
+    pages = url("tuning_changelist"), url("tuning_change", Tuning.objects.create().pk)
+    assert not any("changes its live side" in admin_client.get(page).text for page in pages)
+    admin_client.post(url("experiment_start", Experiment.objects.create(name="Widgets", challenger="nothing").pk))
+    assert all("changes its live side" in admin_client.get(page).text for page in pages)

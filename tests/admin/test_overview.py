@@ -1,9 +1,11 @@
 from datetime import timedelta
 
+import pytest
+from django.db import connection
 from django.utils import timezone
 
 import cfrecommend
-from cfrecommend.models import DailyTotal, Event, Job, Order
+from cfrecommend.models import Build, DailyTotal, Event, Job, Order
 from cfrecommend.reporting.results import today
 from cfrecommend.store import live
 from tests.admin.conftest import url, work
@@ -34,6 +36,33 @@ def test_it_shows_events_coverage_and_fallbacks_of_the_live_build(admin_client, 
     widgets = {row["label"]: row for row in page.context["widgets"]}
     assert (widgets["Bought together"]["coverage"], widgets["Also bought"]["fallbacks"]) == ("33%", "25.0%")
     assert "Next steps" not in page.text
+
+
+@pytest.mark.parametrize(("seconds", "age"), [(0, "just now"), (150, "2\xa0minutes ago")])
+def test_it_gives_the_age_of_the_live_build(admin_client, built, seconds, age):
+    Build.objects.update(finished=timezone.now() - timedelta(seconds=seconds))
+    assert f"<dd>{age}</dd>" in overview(admin_client).text
+
+
+def test_a_live_build_that_cannot_be_read_is_a_problem(admin_client, built):
+    assert "All is well" in overview(admin_client).text
+    Build.objects.update(overview=b"damaged")
+    page = overview(admin_client).text
+    assert "The live build is damaged" in page
+    assert "All is well" not in page
+
+
+def test_missing_tables_are_a_problem_and_not_a_server_error(admin_client, transactional_db):
+    table = Build._meta.db_table
+    with connection.schema_editor() as editor:
+        editor.alter_db_table(Build, table, "hidden")
+    try:
+        page = overview(admin_client).text
+    finally:
+        with connection.schema_editor() as editor:
+            editor.alter_db_table(Build, "hidden", table)
+    assert "Run manage.py migrate" in page
+    assert "Next steps" not in page
 
 
 def test_rebuild_now_returns_at_once_and_shows_progress(admin_client, products):
