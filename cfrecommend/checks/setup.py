@@ -12,7 +12,8 @@ from cfrecommend.checks.wiring import check_wiring
 from cfrecommend.store.dialect import alias
 
 SQLITE_HINT = (
-    'Set its OPTIONS to {"transaction_mode": "IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL"}. '
+    'Set its OPTIONS to {"transaction_mode": "IMMEDIATE", "timeout": 30, '
+    '"init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL"}. '
     "Otherwise a transaction of the shop's can fail with “database is locked” while a rebuild runs."
 )
 

@@ -14,6 +14,7 @@ from django.utils.module_loading import import_string
 from cfrecommend import catalog
 from cfrecommend.checks.wiring import check_wiring, near
 from cfrecommend.conf import conf
+from cfrecommend.display import cards
 
 SESSIONS = "rest_framework.authentication.SessionAuthentication"
 
@@ -40,10 +41,15 @@ def _display_fields() -> Iterator[CheckMessage]:
         yield Error(f"DISPLAY_FIELDS cannot be {fields!r}.", hint, id="cfrecommend.E101")
         return
     for path in fields.values():
+        crossed = cards.relations(model, path)
+        owner = crossed[-1][1] if crossed else model
         # A function in AVAILABLE may annotate the products with anything.
-        if not hasattr(model, first := path.split("__")[0]) and not isinstance(conf().AVAILABLE, str):
-            hint = near(first, dir(model)) or "Name a field, a property or a method that takes no arguments."
-            yield Error(f"DISPLAY_FIELDS has {path!r}, which {model._meta.label} lacks.", hint, id="cfrecommend.E101")
+        annotated = not crossed and isinstance(conf().AVAILABLE, str)
+        for name in cards.steps(path)[len(crossed) :][:1]:
+            if not (hasattr(owner, name) or annotated):
+                message = f"DISPLAY_FIELDS has {path!r}, but {owner._meta.label} has no {name!r}."
+                hint = "Name a field, a property or a method that takes no arguments. Cross a relation with __."
+                yield Error(message, ("." not in name and near(name, dir(owner))) or hint, id="cfrecommend.E101")
 
 
 def _price_format() -> Iterator[CheckMessage]:

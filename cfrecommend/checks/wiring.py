@@ -9,18 +9,28 @@ from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.core.checks import CheckMessage, Error, register
 from django.core.exceptions import FieldError, ValidationError
-from django.db.models import Model
-from django.utils.module_loading import import_string
+from django.db.models import AutoField, CharField, Model, TextField
 
 from cfrecommend import catalog, conf
+from cfrecommend.checks.hooks import check_hooks
 
 EXAMPLE = 'CFRECOMMEND = {"PRODUCT_MODEL": "shop.Product", "AVAILABLE": {"in_stock": True}}'
+TYPES: dict[str, tuple[Any, str]] = {
+    "CONSENT": (str | None, "the function's dotted path, as text"),
+    "ORDER_LINES": (str | None, "the function's dotted path, as text"),
+    "API_PRODUCT_SERIALIZER": (str, "the class's dotted path, as text"),
+    "API_AUTHENTICATION": (list | tuple | None, "a list of dotted paths"),
+    "API_LOGIN_REQUIRED": (bool | None, "True or False"),
+    "CREDIT_DAYS": (int | float, "a number of days, 0 or more"),
+    "KEEP_VIEWS_DAYS": (int | float | None, "a number of days, 0 or more, or None to keep every view"),
+    "DATABASE": (str, "an alias from DATABASES"),
+}
 
 
 @register("cfrecommend")
 def check_wiring(**_: Any) -> list[CheckMessage]:
     # Each stage relies on the one before.
-    return list(_keys()) or list(_model()) or [*_available(), *_fields(), *_paths()]
+    return list(_keys()) or [*_model(), *_types()] or [*_available(), *_fields(), *check_hooks()] or list(_kinds())
 
 
 def _keys() -> Iterator[CheckMessage]:
@@ -45,6 +55,13 @@ def _model() -> Iterator[CheckMessage]:
         guess = near(str(name), [model._meta.label for model in apps.get_models()])
         hint = guess or 'Name a model of an installed app, as "app_label.Model".'
         yield Error(f"PRODUCT_MODEL is {name!r}, which is not an installed model.", hint, id="cfrecommend.E003")
+
+
+def _types() -> Iterator[CheckMessage]:
+    for key, (types, wanted) in TYPES.items():
+        value = getattr(conf.conf(), key)
+        if not isinstance(value, types) or (key.endswith("_DAYS") and value is not None and not value >= 0):
+            yield Error(f"{key} cannot be {value!r}.", f"Give {wanted}.", id="cfrecommend.E004")
 
 
 def _available() -> Iterator[CheckMessage]:
@@ -85,13 +102,21 @@ def _lookup(key: str, model: type[Model], lookup: str, attempt: Callable[[], obj
         yield Error(f"{key} has {lookup!r}, which does not fit {model._meta.label}.", hint, id="cfrecommend.E005")
 
 
-def _paths() -> Iterator[CheckMessage]:
-    for key in conf.PATHS:
-        if isinstance(path := getattr(conf.conf(), key), str):
-            try:
-                import_string(path)
-            except ImportError as error:
-                yield Error(f"{key} is {path!r}, which cannot be imported.", str(error), id="cfrecommend.E006")
+def _kinds() -> Iterator[CheckMessage]:
+    """A field that exists but holds something else would mix products up, or fail in the rebuild."""
+    wiring, product = conf.conf(), catalog.model()
+    for field in product._meta.get_fields():
+        if field.name != wiring.PARENT_FIELD or not isinstance(other := field.related_model, type):
+            continue
+        if not (field.concrete and issubclass(product, other._meta.concrete_model or other)):
+            message = f"PARENT_FIELD has {field.name!r}, which does not lead to a variant's parent."
+            hint = "Name a variant's foreign key to its own model. If variants have another model, track their product."
+            yield Error(message, hint, id="cfrecommend.E005")
+    if name := wiring.PRICE_FIELD:
+        column = catalog.everything().query.resolve_ref(name).output_field
+        if isinstance(column, AutoField | CharField | TextField):
+            hint = "Name the field that holds the amount, as a number."
+            yield Error(f"PRICE_FIELD has {name!r}, which is not a price.", hint, id="cfrecommend.E005")
 
 
 def near(word: str, words: list[str] | tuple[str, ...]) -> str:

@@ -24,10 +24,9 @@ def steps(path: str) -> list[str]:
 
 def prefetch(products: Sequence[Model]) -> None:
     """Load the relations that the fields cross, in one query each however long the list is."""
-    if products and (
-        lookups := [lookup for path in paths().values() if (lookup := _relations(type(products[0]), path))]
-    ):
-        prefetch_related_objects(products, *lookups)
+    if products:
+        lookups = ("__".join(step for step, _ in relations(type(products[0]), path)) for path in paths().values())
+        prefetch_related_objects(products, *filter(None, lookups))
 
 
 def fields(product: Model) -> dict[str, Any]:
@@ -47,16 +46,16 @@ def _priced(card: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _relations(model: type[Model], path: str) -> str:
-    """The leading part of a path that crosses relations."""
+def relations(model: type[Model], path: str) -> list[tuple[str, type[Model]]]:
+    """The leading steps of a path that cross relations, each with the model that it leads to."""
     crossed = []
     for step in steps(path):
-        relations = {getattr(field, "accessor_name", field.name): field for field in model._meta.get_fields()}
-        if not (related := getattr(relations.get(step), "related_model", None)):
+        named = {getattr(field, "accessor_name", field.name): field for field in model._meta.get_fields()}
+        if not (related := getattr(named.get(step), "related_model", None)):
             break
-        crossed.append(step)
+        crossed.append((step, related))
         model = related
-    return "__".join(crossed)
+    return crossed
 
 
 def _read(value: Any, path: str) -> Any:

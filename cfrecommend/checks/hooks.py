@@ -1,0 +1,34 @@
+"""Checks of the shop's own code, which `CFRECOMMEND` names by dotted path."""
+
+from collections.abc import Iterator
+from inspect import signature
+
+from django.core.checks import CheckMessage, Error
+from django.utils.module_loading import import_string
+
+from cfrecommend import conf
+
+FUNCTIONS = {"AVAILABLE": ("queryset", "request"), "CONSENT": ("request",), "ORDER_LINES": ()}
+
+
+def check_hooks() -> Iterator[CheckMessage]:
+    for key in conf.PATHS:
+        if not isinstance(path := getattr(conf.conf(), key), str):
+            continue
+        wanted = f"f({', '.join(FUNCTIONS[key])})" if key in FUNCTIONS else "a DRF serializer class"
+        hint = f"Give the dotted path of {wanted}."
+        try:
+            hook = import_string(path)
+        except ImportError as error:
+            yield Error(f"{key} is {path!r}, which cannot be imported: {error}", hint, id="cfrecommend.E006")
+        else:
+            if not (_takes(hook, FUNCTIONS[key]) if key in FUNCTIONS else hasattr(hook, "to_representation")):
+                yield Error(f"{key} is {path!r}, which is not {wanted}.", hint, id="cfrecommend.E006")
+
+
+def _takes(hook: object, arguments: tuple[str, ...]) -> bool:
+    try:
+        signature(hook).bind(*arguments)  # type: ignore[arg-type]
+    except TypeError:
+        return False
+    return True
