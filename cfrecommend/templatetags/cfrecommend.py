@@ -1,6 +1,8 @@
 """`{% load cfrecommend %}`: a tag for each widget, and one for the script."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from django import template
@@ -13,13 +15,13 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.asyncio import async_unsafe
 from django.utils.html import format_html
 
-from cfrecommend import catalog, tracking
+from cfrecommend import catalog, limits, tracking
 from cfrecommend.conf import conf
 from cfrecommend.display import placeholders
 from cfrecommend.display.listing import Listing
 from cfrecommend.display.placement import Placement
 from cfrecommend.reporting import experiments
-from cfrecommend.serving import arms
+from cfrecommend.serving import Recommendation, arms
 from cfrecommend.serving.widgets import WIDGETS, Widget
 from cfrecommend.store.guard import guarded
 
@@ -78,6 +80,10 @@ class WidgetNode(template.Node):
             subject = request
         given = {name: option.resolve(context, ignore_failures=True) for name, option in self.options.items()}
         given = {name: value for name, value in given.items() if value is not None}
+        if self.widget.subject == "products":
+            subject = _products_in(subject)
+        if "exclude" in given:
+            given["exclude"] = _products_in(given["exclude"])
         look = {name: given.pop(name) for name in LOOK_OPTIONS if name in given}
         return Placement(self.widget, subject, given, **look)
 
@@ -117,6 +123,21 @@ def cfrecommend_script(context: template.Context, viewed: Any = None) -> str:
         }
         return render_to_string("cfrecommend/script.html", values)
     return ""
+
+
+def _products_in(lines: Any) -> Any:
+    """A cart's lines stand for their `product`, since a template cannot make a list of them."""
+    if isinstance(lines, str | Recommendation) or not isinstance(lines, Iterable):
+        return lines
+    products = map(_product_of, islice(lines, max(limits.CART_SIZE, limits.EXCLUSIONS) + 1))
+    return [product for product in products if product is not None]  # an old order's product may be deleted
+
+
+def _product_of(line: Any) -> Any:
+    if isinstance(line, Mapping):
+        return line["product"]
+    is_product = isinstance(line, catalog.model()._meta.concrete_model or ())
+    return line if is_product else getattr(line, "product", line)
 
 
 def _request(context: template.Context) -> HttpRequest | None:

@@ -11,7 +11,7 @@ import cfrecommend
 from cfrecommend.models import Fault
 from cfrecommend.serving.widgets import WIDGETS
 from tests.factories import buy, happen, make_products
-from tests.shop.models import Category, CodedProduct, Product, UuidProduct
+from tests.shop.models import Category, CodedProduct, Line, Product, UuidProduct
 from tests.web.reading import cards, fill, keys, listed, send, total
 
 
@@ -30,6 +30,15 @@ def test_python_tag_and_api_give_one_order(widget, built, user, client, render):
     assert render(f"{{% {tag} as picks %}}{{{{ picks.keys|join:' ' }}}}", **context).split() == expected
     path = f"/recommend/{widget.name.replace('_', '-')}/"
     assert listed(client.get(path, {"product": built[0].pk, "limit": 4})) == expected
+
+
+def test_a_carts_lines_stand_for_their_products(built, render):
+    tags = "{% bought_together cart %}{% best_sellers exclude=cart limit=20 %}"
+    expected = cards(render(tags, cart=[built[0]]))
+    assert expected[0] == keys(cfrecommend.bought_together(built[0]))[0]
+    assert str(built[0].pk) not in expected
+    for cart in ([Line(product=built[0])], [{"product": built[0], "quantity": 2}, {"product": None}]):
+        assert cards(render(tags, cart=cart)) == expected
 
 
 def test_an_empty_widget_renders_nothing(built, render):

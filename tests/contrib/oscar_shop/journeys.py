@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from django.core.management import call_command
+from django.template import engines
 from django.test import Client
 from django.urls import reverse
 from oscar.apps.partner.strategy import UK
@@ -139,6 +140,13 @@ def test_the_product_page_shows_the_parent_of_what_sells_with_its_price_and_pict
     page = client.get(shop.pot.get_absolute_url()).text
     widget = page[page.index("cfrecommend__card") :]
     assert all(part in widget for part in ("/media/mug.jpg", "£5.00", shop.mug.get_absolute_url()))
+
+
+def test_a_basket_is_asked_about_by_its_lines(client, shop):
+    testing.train([shop.pot, shop.red], [shop.tray])
+    client.post(reverse("basket:add", args=[shop.mug.pk]), {"quantity": 1, "child_id": shop.blue.pk})
+    tag = engines["django"].from_string("{% load cfrecommend %}{% bought_together basket.all_lines %}")
+    assert "Teapot" in tag.render({"basket": objects("basket.Basket").get()})
 
 
 def test_only_what_oscar_would_sell_is_available(shop):
