@@ -2,13 +2,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from cfrecommend.building import snapshot
 from cfrecommend.engine.evaluation import Report, TooLittleHistory, classic_methods, evaluate
 from cfrecommend.engine.metrics import Estimate
 from cfrecommend.engine.params import Params
+from cfrecommend.management.base import DatabaseCommand
 from cfrecommend.management.progress import ProgressLines
 from cfrecommend.models import Job, Tuning
 from cfrecommend.store import live
@@ -17,7 +18,7 @@ from cfrecommend.store.dialect import alias
 FIGURES = {"ndcg": "NDCG", "recall": "recall", "hit_rate": "hit rate", "coverage": "coverage"}
 
 
-class Command(BaseCommand):
+class Command(DatabaseCommand):
     help = "Replays the latest orders against the tuning, best sellers and each classic method."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -2,12 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from cfrecommend.importing.exporting import export_csv
+from cfrecommend.management.base import DatabaseCommand
 
 
-class Command(BaseCommand):
+class Command(DatabaseCommand):
     help = "Prints every event as CSV, in the format that cfrecommend_import reads."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -4,12 +4,13 @@ from dataclasses import fields
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
 from cfrecommend.importing import backfill, import_file
 from cfrecommend.importing.options import COLUMNS, DATE_ORDERS, DECIMAL_MARKS, Options
+from cfrecommend.management.base import DatabaseCommand
 
 SECONDS_BETWEEN_REPORTS = 1
 
@@ -19,7 +20,7 @@ def mapping(text: str) -> tuple[str, str]:
     return ours.strip(), theirs
 
 
-class Command(BaseCommand):
+class Command(DatabaseCommand):
     help = "Imports history from a file, or from the shop's own orders. What is stored already is not added again."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

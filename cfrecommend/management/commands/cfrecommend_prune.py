@@ -1,12 +1,12 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand
 from django.utils.translation import gettext as _
 
+from cfrecommend.management.base import DatabaseCommand
 from cfrecommend.tracking import prune
 
 
-class Command(BaseCommand):
+class Command(DatabaseCommand):
     help = "Deletes the views that are older than KEEP_VIEWS_DAYS, if that is set."
 
     def handle(self, *, verbosity: int, **options: Any) -> None:

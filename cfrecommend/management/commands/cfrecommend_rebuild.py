@@ -1,17 +1,18 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.db import Error
 from django.utils.translation import gettext as _
 
 from cfrecommend.building import fanout
 from cfrecommend.building.lease import LeaseLost
 from cfrecommend.building.rebuild import rebuild
+from cfrecommend.management.base import DatabaseCommand
 from cfrecommend.management.progress import ProgressLines
 from cfrecommend.models import Build
 
 
-class Command(BaseCommand):
+class Command(DatabaseCommand):
     help = "Rebuilds every list and rule from the stored events, and publishes them."
 
     def add_arguments(self, parser: CommandParser) -> None:

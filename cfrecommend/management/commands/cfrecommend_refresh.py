@@ -1,11 +1,10 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from cfrecommend.building.refresh import refresh
+from cfrecommend.management.base import DatabaseCommand
 
 
-class Command(BaseCommand):
+class Command(DatabaseCommand):
     help = "Brings new orders and new products into the live build. Run it every few minutes if there is no Celery."
 
     def handle(self, **options: Any) -> None:

@@ -2,19 +2,20 @@ import csv
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from cfrecommend import limits
 from cfrecommend.building import publishing, rules, snapshot
 from cfrecommend.engine.rules import Rule, textbook_rules
+from cfrecommend.management.base import DatabaseCommand
 from cfrecommend.models import Item
 from cfrecommend.spreadsheets import as_text
 from cfrecommend.store import live
 from cfrecommend.store.dialect import alias
 
 
-class Command(BaseCommand):
+class Command(DatabaseCommand):
     help = (
         "Prints association rules as CSV: those of the live build or, given a threshold, "
         "every rule in the orders that meets it."
@@ -61,4 +62,8 @@ class Command(BaseCommand):
 def _live_rules(max_size: int) -> Iterator[Rule]:
     if not (build := publishing.builds().filter(pk=live.current().build_id or 0).first()):
         raise CommandError(_("There is no build yet. Run cfrecommend_rebuild, or give --min-support."))
-    return (rule for rule in rules.of_build(build) if len(rule.antecedent) < max_size)
+    return (
+        rule._replace(confidence=round(rule.confidence, 6), lift=round(rule.lift, 5))  # stored in single precision
+        for rule in rules.of_build(build)
+        if len(rule.antecedent) < max_size
+    )
