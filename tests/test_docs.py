@@ -41,7 +41,7 @@ def shop(built, rf, django_user_model):
 
 @pytest.mark.parametrize("name", having("python"))
 def test_python_examples_run(name, shop, wire, django_capture_on_commit_callbacks):
-    names = shop | {"INSTALLED_APPS": [], "urlpatterns": []}
+    names = shop | {"INSTALLED_APPS": [], "DATABASES": {"default": {}}, "urlpatterns": []}
     with django_capture_on_commit_callbacks(execute=True):
         for example in examples(name, "python"):
             exec(example, names)
