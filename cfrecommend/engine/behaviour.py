@@ -8,12 +8,16 @@ from cfrecommend.engine.params import Params
 
 USUAL_PURCHASE = 2.0  # strengths are relative to the default weight of a purchase
 MOST_REPEATS = 16
+PURCHASE, REVIEW = Kind.PURCHASE.value, Kind.REVIEW.value
 
 
 def worth(events: Events, params: Params) -> Array:
     """Each event's behaviour weight, whatever the quantity. An event worth 0 is treated as if it never happened."""
-    times = np.where(events.kind == Kind.PURCHASE.value, events.amount > 0, strengths(events))
-    weights: Array = kind_weights(params)[events.kind] * times
+    weights: Array = kind_weights(params).take(events.kind)
+    # Only a review, or a purchase of nothing, counts other than once.
+    odd = (events.kind == REVIEW) | ((events.kind == PURCHASE) & ~(events.amount > 0))
+    if odd.any():
+        weights[odd] *= strengths(events[odd])
     return weights
 
 

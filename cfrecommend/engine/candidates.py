@@ -10,7 +10,7 @@ import numpy as np
 
 from cfrecommend.engine.clock import decay
 from cfrecommend.engine.events import Array
-from cfrecommend.engine.history import History
+from cfrecommend.engine.history import LONG, MIDDLING, SHORT, History
 from cfrecommend.engine.popularity import Popularity
 from cfrecommend.engine.ranking import largest
 from cfrecommend.engine.rows import LINK
@@ -19,6 +19,7 @@ from cfrecommend.engine.shelf import Shelf
 # The lists that the blend follows, and from how many of a shopper's products, strongest first.
 FOLLOWED = {"related": 48, "next": 32, "ease": 100, "similar": 12}
 OWN, LINKED, POPULAR = 100, 180, 60  # how many candidates come from each
+PULLS = np.array([[LONG], [SHORT], [MIDDLING]])
 CATEGORIES, PER_CATEGORY = 3, 15
 
 
@@ -41,7 +42,7 @@ class Candidates:
         overall = pulls.sum(axis=0)
         links, lengths, sources, lists = _follow(history, overall, shelf)
         by_trait, trait_shares = popularity.of_traits(traits)
-        shelves, in_categories = _categories(history, overall, popularity)
+        by_category, in_categories = _categories(history, overall, popularity)
         named = np.concatenate([liked["item"], by_trait, in_categories])
 
         pool = np.concatenate([links["item"], named, popularity.top, history.items, [0]])
@@ -68,7 +69,7 @@ class Candidates:
         cell = ((2 * lists + (history.purchases[sources] == 0)) * count).take(piece) + linked_at.take(used)
         shape = len(FOLLOWED), 2, count
         cells, scores = 2 * len(FOLLOWED) * count, links["score"][used]
-        sums = [np.bincount(cell, pull * scores, cells) for pull in pulls[:, sources].take(piece, axis=1)]
+        sums = [np.bincount(cell, pull * scores, cells) for pull in pulls.take(sources.take(piece), axis=1)]
         best = np.zeros(cells, np.int64)  # A weight's bits above its source, so that one maximum finds both.
         bits = weighted.take(used).view(np.int32).astype(np.int64) << 32
         np.maximum.at(best, cell, bits + history.items[sources].take(piece))
@@ -81,7 +82,7 @@ class Candidates:
             taste=pulls @ popularity.tastes_of(history.items) @ popularity.tastes_of(items).T,
             shoppers=np.bincount(named_at[: len(liked)], liked["score"], count + 1)[:count],
             profile=np.bincount(named_at[len(liked) :][: len(by_trait)], trait_shares, count + 1)[:count],
-            category=_looked_up(*shelves, popularity.categories[0][items]),
+            category=by_category.take(popularity.categories[0].take(items)),
         )
 
 
@@ -90,7 +91,7 @@ def _pulls(history: History, half_lives: Array) -> Array:
 
     They go by the shopper's own last visit, however long ago that was.
     """
-    pulls = decay(history.age - history.age.min(initial=np.inf), half_lives[[3, 1, 2], None])
+    pulls = decay(history.age - history.age.min(initial=np.inf), half_lives.take(PULLS))
     pulls[0] += 0.5
     pulls[1] += 0.1
     pulls[1] /= 1 + history.steps
@@ -101,11 +102,11 @@ def _pulls(history: History, half_lives: Array) -> Array:
 
 def _follow(history: History, overall: Array, shelf: Shelf) -> tuple[Array, Array, Array, Array]:
     """Many lists end to end; and for each, its length, its source's place in the history, and which list it is."""
-    leading = np.argsort(-overall, kind="stable")[: max(FOLLOWED.values())]
+    leading = (-overall).argsort(kind="stable")[: max(FOLLOWED.values())]
     found = shelf.rows(history.items[leading].tolist())
     pieces = [row[name] for name, depth in FOLLOWED.items() for row in found[:depth]]
     sources = [leading[:depth] for depth in FOLLOWED.values()]
-    lengths = np.array(list(map(len, pieces)), np.intp) // LINK.itemsize
+    lengths = np.fromiter(map(len, pieces), np.intp, len(pieces)) // LINK.itemsize
     lists = np.arange(len(FOLLOWED)).repeat([len(each) for each in sources])
     return np.frombuffer(b"".join(pieces), LINK), lengths, np.concatenate(sources), lists
 
@@ -118,20 +119,13 @@ def _last_mentions(pool: Array, size: int) -> Array:
     return last.take(pool)
 
 
-def _categories(history: History, overall: Array, popularity: Popularity) -> tuple[tuple[Array, Array], Array]:
-    """The shopper's categories with the share of each, and the best products of the leading few."""
+def _categories(history: History, overall: Array, popularity: Popularity) -> tuple[Array, Array]:
+    """The share of the shopper's interest in each category, and the best products of the leading few."""
     category, _, products, starts = popularity.categories
-    if len(starts) <= 2:
-        return (products[:0], overall[:0]), products[:0]
-    theirs, at = np.unique(category[history.items], return_inverse=True)
-    shares = np.bincount(at, overall / 3) * (theirs > 0)
-    leading = [products[starts[c] : starts[c + 1]][:PER_CATEGORY] for c in theirs[largest(shares, CATEGORIES)] if c]
-    return (theirs, shares), np.concatenate([products[:0], *leading])
-
-
-def _looked_up(keys: Array, values: Array, wanted: Array) -> Array:
-    if not len(keys):
-        return np.zeros(len(wanted), np.float32)
-    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    found: Array = values[at] * (keys[at] == wanted)
-    return found
+    shares = np.bincount(category.take(history.items), overall / 3, len(starts))
+    shares[0] = 0
+    theirs = (shares > 0).nonzero()[0]
+    leading = theirs[largest(shares[theirs], CATEGORIES)].tolist()
+    return shares, np.concatenate(
+        [products[:0], *(products[starts[c] : starts[c + 1]][:PER_CATEGORY] for c in leading)]
+    )

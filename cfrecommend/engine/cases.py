@@ -1,7 +1,7 @@
 """Cases to learn from: what a build of the past knew about a shopper's candidates, and which they then bought."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -54,9 +54,12 @@ def replay(model: Model, sold: Events, shoppers: Array) -> Iterator[tuple[int, t
         is_wanted[wanted] = False
         if hits.any():
             evidence = Evidence.of(history, candidates, ranker.popularity)
+            had = events.item[events.kind == Kind.PURCHASE.value]
+            if not history.is_whole:
+                evidence = replace(evidence, bought=np.isin(candidates.items, had))
             every = set(wanted.tolist())
-            new = every.difference(events.item[events.kind == Kind.PURCHASE.value].tolist())
-            best = np.array([[DISCOUNTS[: max(len(task), 1)].sum()] for task in (new, every)], np.float32)
+            tasks = every.difference(had.tolist()), every
+            best = np.array([[DISCOUNTS[: max(len(task), 1)].sum()] for task in tasks], np.float32)
             yield shopper, _sampled(evidence, hits, best, random)
 
 

@@ -13,6 +13,7 @@ from cfrecommend.engine.rows import Lists
 from cfrecommend.engine.touches import Touches
 
 PENALTY = 25.0  # against the mean of the diagonal, so that it suits a shop of any size
+GAIN = 2.5  # brings the weights to the scale of the other links
 TASTES = 64
 KEPT = 100
 HEAD = 3000  # The matrix is dense, so it covers only the products with the most people.
@@ -27,35 +28,28 @@ class Ease:
 
     @classmethod
     def none(cls) -> Self:
-        return cls(
-            np.zeros(0, np.int32),
-            np.zeros((0, 1), np.int32),
-            np.zeros((0, 1), np.float32),
-            np.zeros((0, 1), np.float32),
-        )
+        ids, scores = np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32)
+        return cls(ids[:, 0], ids, scores, scores)
 
     @classmethod
     def of(cls, touches: Touches, half_lives: Array, rise: Array) -> Self:
-        weight = touches.strength * touches.by_customer * np.sqrt(decay(touches.age, half_lives[3] * 0.6) + 0.02)
-        weight *= touches.breadth**-0.25
-        mass = np.bincount(touches.item, weight, size := len(rise))
-        head = np.sort(np.argsort(-mass, kind="stable")[: min(HEAD, np.count_nonzero(mass))])
+        """Of each product's weights, keeps those that are largest once multiplied by their target's rise."""
+        recency = np.sqrt(decay(touches.age, 0.6 * half_lives[3]) + 0.02)
+        weight = touches.strength * touches.by_customer * recency * touches.breadth**-0.25
+        mass = np.bincount(touches.item, weight, len(rise))
+        head = np.sort(np.argsort(-mass, kind="stable")[: min(HEAD, np.count_nonzero(mass))]).astype(np.int32)
         if len(head) < 2:
             return cls.none()
-        x = csr_array((weight, (touches.person, touches.item)), shape=(len(touches.shopper), size))[:, head]
+        x = csr_array((weight, (touches.person, touches.item)), shape=(len(touches.shopper), len(rise)))[:, head]
         gram = (x.T @ x).toarray(order="F")
         tastes = _tastes(gram)
         gram[np.diag_indices(len(head))] += PENALTY * gram.diagonal().mean()
-        inverse = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)[0].T
-        weights = inverse + inverse.T
-        weights /= -inverse.diagonal()
+        upper = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)[0]
+        weights = np.add(upper, upper.T, order="C")
+        weights *= np.float32(-GAIN) / upper.diagonal()  # The diagonal comes out negative, and is dropped below.
         best = np.argpartition(weights * -rise[head], min(KEPT, len(head) - 1), axis=1)[:, :KEPT]
-        scores = np.take_along_axis(weights, best, 1)
-        order = np.argsort(-scores, axis=1, kind="stable")
-        best, scores = np.take_along_axis(best, order, 1), np.take_along_axis(scores, order, 1)
-        return cls(
-            head.astype(np.int32), head[best].astype(np.int32), np.maximum(scores, 0) * np.float32(PENALTY / 10), tastes
-        )
+        best = np.take_along_axis(best, np.argsort(-np.take_along_axis(weights, best, 1), kind="stable"), 1)
+        return cls(head, head[best], np.maximum(np.take_along_axis(weights, best, 1), 0), tastes)
 
     def lists(self, items: Array) -> Lists:
         known = np.isin(items, self.products)
@@ -66,8 +60,10 @@ class Ease:
 
 
 def _tastes(gram: Array) -> Array:
-    """The broad picture that is lost by keeping only the largest weights: the leading eigenvectors of the products'
-    co-occurrence, by subspace iteration, without the first, which is mere popularity."""
+    """The broad picture that is lost by keeping only the largest weights.
+
+    These are the leading eigenvectors of co-occurrence, by subspace iteration, less the first, which is popularity.
+    """
     scale = (gram.diagonal() + gram.diagonal().mean() / 5)[:, None] ** -0.5
     basis = np.random.default_rng(0).standard_normal((len(gram), min(TASTES + 16, len(gram))), np.float32)
     for _ in range(5):

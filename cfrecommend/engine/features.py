@@ -40,7 +40,8 @@ def features(history: History, candidates: Candidates, popularity: Popularity, f
     ]
     np.concatenate(parts, out=table[:SHARED])
     _own(history, own, facts[FACTS.index("interval"), : len(own)], period, table[SHARED:-SHOPPER, : len(own)])
-    np.log1p(table[:-SHOPPER], out=table[:-SHOPPER])
+    for filled in (table[:SHARED], table[SHARED:-SHOPPER, : len(own)]):
+        np.log(filled + 1, out=filled)  # which is several times faster than log1p
     table[-SHOPPER:] = np.log1p(np.array([*_shopper(history, period), *usual], np.float32))[:, None]
     return table
 

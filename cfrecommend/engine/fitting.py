@@ -67,7 +67,7 @@ def _fit_network(cases: Cases, terms: Array) -> Weights:
     hidden = random.normal(0, 0.5 * width**-0.5, (width, UNITS)).astype(np.float32)
     values = [hidden, np.zeros(UNITS, np.float32), random.normal(0, 0.02, UNITS).astype(np.float32)]
     means, squares = ([np.zeros_like(value) for value in values] for _ in range(2))
-    steps = max(EPOCHS * count // BATCH, 300)
+    steps = max(EPOCHS * count // BATCH, 150)
     batches = np.concatenate([random.permutation(count) for _ in range(steps * BATCH // count + 1)])
     for step in range(1, steps + 1):
         batch = batches[(step - 1) * BATCH : step * BATCH]

@@ -17,6 +17,9 @@ BOUGHT, CARTED, SAVED, VIEWED = range(4)
 GROUPS = {Kind.PURCHASE: BOUGHT, Kind.CART: CARTED, Kind.VIEW: VIEWED}
 IN_GROUP = np.eye(4, dtype=np.float32)[:, [GROUPS.get(kind, SAVED) for kind in (Kind.VIEW, *Kind)]]  # (groups, kinds)
 BRIEF, SHORT, MIDDLING, LONG = range(4)
+# What the latest order counts for, and the one before, and so on: fading quickly, and slowly. Order 0 is none.
+FADING = np.pad(np.maximum([[0.6], [0.93]] ** np.arange(MOST_EVENTS), 1e-9), ((0, 0), (1, 0))).astype(np.float32)
+FADED = np.maximum(FADING.cumsum(axis=1), 1)
 NEVER = np.float32(1e4)
 
 
@@ -45,19 +48,18 @@ class History:
         time, kind = events.time[kept], events.kind[kept]
         steps = changes(time).cumsum(dtype=np.float32) - 1
         bought = kind == Kind.PURCHASE.value
-        order = np.zeros(len(kept), np.float32)
+        order = np.zeros(len(kept), np.intp)
         order[bought] = changes(time[bought]).cumsum()
         orders = int(order.max(initial=0))
 
-        by_item = np.argsort((events.item[kept].astype(np.int64) << 16) + np.arange(len(kept)))
+        by_item = events.item[kept].argsort(kind="stable")
         kept, bought, order = kept[by_item], bought[by_item], order[by_item]
         item, age = events.item[kept], overview.clock.age(time)[by_item]
         first = changes(item).nonzero()[0]
         left = decay(age, overview.half_lives[:, None])
-        fading = np.array([[0.6], [0.93]], np.float32)
         columns = np.empty((20, len(kept)), np.float32)
-        columns[:16] = (IN_GROUP[:, kind[by_item]][:, None] * left).reshape(16, len(kept))
-        columns[16:18] = bought * fading ** (order - 1) * ((1 - fading) / (1 - fading ** max(orders, 1)))
+        columns[:16] = (IN_GROUP.take(kind[by_item], axis=1)[:, None] * left).reshape(16, len(kept))
+        columns[16:18] = FADING.take(order, axis=1) / FADED[:, orders, None]
         columns[18], columns[19] = bought, 1
         sums = np.add.reduceat(columns, first, axis=1)
         peaks = np.maximum.reduceat([weights[kept], np.where(bought, -age, -NEVER), age * bought], first, axis=1)

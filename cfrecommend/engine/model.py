@@ -1,7 +1,7 @@
 """One build: the overview and every row, from a shop's events."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from cfrecommend.engine import demand, rows
 from cfrecommend.engine.behaviour import worth
 from cfrecommend.engine.bundles import Bundles
 from cfrecommend.engine.clock import Clock
+from cfrecommend.engine.compiling import in_threads
 from cfrecommend.engine.ease import Ease
 from cfrecommend.engine.events import Array, Events, Shop
 from cfrecommend.engine.learned import Learned
@@ -44,6 +45,8 @@ class Model:
 
     @cached_property
     def overview(self) -> Overview:
+        # Each of these keeps only one core busy.
+        in_threads(partial(getattr, self), ("_likeness", "touches", "_orders"))
         products, orders = self.shop.products, self._orders
         return Overview(
             self.clock,

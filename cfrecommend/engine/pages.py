@@ -13,8 +13,8 @@ from cfrecommend.engine.model import Model
 from cfrecommend.engine.orders import Orders
 from cfrecommend.engine.weights import FIXED_PAIR
 
-MOST_PAGES, FEWEST_PAGES = 2000, 300  # at one cut; and over all, with something to find
-HELD_OUT = 0.15  # of orders, always the same ones
+MOST_PAGES, FEWEST_PAGES = 4000, 300  # at one cut; and over all, with something to find
+HELD_OUT = 0.25  # of orders, always the same ones
 PULL = 10.0  # towards the fixed weights
 # However the data falls, more orders together must count for more.
 BOUNDS = [(0.5, 2), (0, 1), (0, 2), (0, 2), *[(-1, 1)] * (len(FIXED_PAIR) - 4)]
@@ -53,7 +53,8 @@ def fit_pairs(each: Sequence[Pages], previous: Array) -> Array:
         return loss + PULL * away @ away / 2, slope + PULL * away
 
     fitted = minimize(objective, FIXED_PAIR.astype(float), jac=True, bounds=BOUNDS, options={"maxiter": 30}).x
-    best: Array = min(fitted.astype(np.float32), previous, FIXED_PAIR, key=lambda weights: _loss(weights, *checks)[0])
+    rivals = fitted.astype(np.float32), (fitted.astype(np.float32) + FIXED_PAIR) / 2, previous, FIXED_PAIR
+    best: Array = min(rivals, key=lambda weights: _loss(weights, *checks)[0])
     return best
 
 

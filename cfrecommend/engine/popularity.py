@@ -71,8 +71,7 @@ class Popularity:
 
     @cached_property
     def categories(self) -> tuple[Array, Array, Array, Array]:
-        """Each product's category, renumbered; its share of that category; and the products by category, best first,
-        with where each category starts."""
+        """Each product's category, renumbered, and share of it; all products by category; and where each starts."""
         ids, category = np.unique(np.append(self.overview.category, 0), return_inverse=True)
         category = category[:-1]
         share = self.appeal / np.maximum(np.bincount(category, self.appeal), 1e-30)[category] * (category > 0)

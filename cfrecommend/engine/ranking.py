@@ -73,7 +73,7 @@ class Ranking:
 def best_first(items: Array, scores: Array) -> Array:
     """The positions of the scores above 0, highest first and then by id."""
     scores = scores.astype(np.float32, copy=False)
-    order = np.argsort(items - (scores.view(np.int32).astype(np.int64) << 32), kind="stable")
+    order = (items - (scores.view(np.int32).astype(np.int64) << 32)).argsort()
     chosen: Array = order[: np.count_nonzero(scores > 0)]
     return chosen
 
@@ -84,7 +84,9 @@ def largest(values: Array, count: int) -> Array:
         return np.arange(len(values))
     keys = np.arange(len(values)) - (values.astype(np.float32).view(np.int32).astype(np.int64) << 32)
     keys.partition(count)
-    return np.sort(keys[:count] & 0xFFFFFFFF)
+    positions = keys[:count] & 0xFFFFFFFF
+    positions.sort()
+    return positions
 
 
 def names(choices: Sequence[str], chosen: Array) -> Array:

@@ -62,7 +62,8 @@ class Weights:
         if not len(self.output):
             return np.ones(features.shape[1], np.float32)
         # A few units at a time, since BLAS would wake threads for one large product, and a request wait for them.
-        held = np.minimum(np.maximum(features, self.low), self.high)
+        held = np.maximum(features, self.low)
+        np.minimum(held, self.high, out=held)
         units = (self.hidden.reshape(-1, 8, FEATURES) @ held).reshape(len(self.output), held.shape[1])
         units += self.bias
         logs = self.output @ np.maximum(units, 0, out=units)

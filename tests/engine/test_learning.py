@@ -10,6 +10,7 @@ from cfrecommend.engine.events import Events, Kind, Shop
 from cfrecommend.engine.learned import Learned
 from cfrecommend.engine.learning import learn
 from cfrecommend.engine.model import Model
+from cfrecommend.engine.pages import fit_pairs
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.signals import SIGNALS
 from cfrecommend.engine.weights import FIXED, FIXED_PAIR, Weights
@@ -56,10 +57,13 @@ def test_a_view_counts_in_a_shop_that_learned_from_orders_alone():
     assert {shelf(item) for item in found.items[:5]} == {shelf(23)}
 
 
-def test_also_bought_learns_weights_of_its_own(learned):
-    assert list(learned.blend.pair) != list(FIXED_PAIR)
-    found = Model(SHOP, Params(), learned).ranker().also_bought(23)
-    assert {shelf(item) for item in found.items} == {shelf(23)}
+def test_also_bought_learns_which_feature_finds_the_rest_of_an_order_given_enough_orders():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(1000, 10, len(FIXED_PAIR))).astype(np.float32)
+    gains = np.eye(10)[features[:, :, -1].argmax(axis=1)]
+    pages = features, gains, np.ones(gains.shape, bool), random.random(1000) < 0.2
+    assert fit_pairs([pages], FIXED_PAIR).argmax() == len(FIXED_PAIR) - 1
+    assert list(fit_pairs([tuple(table[:50] for table in pages)], FIXED_PAIR)) == list(FIXED_PAIR)
 
 
 def test_events_without_times_are_learned_from():
