@@ -13,11 +13,11 @@ from django.db import connections
 from django.db.models import CharField, IntegerField, Model, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
 
 from cfrecommend import limits
+from cfrecommend.chunks import KEYS_PER_QUERY, chunked
 from cfrecommend.conf import conf
-
-KEYS_PER_QUERY = 900  # Django does not split `__in` at SQLite's limit on variables
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def category_of(text: str) -> object:
     except ValidationError:
         value = None
     if value is None or (isinstance(value, int) and abs(value) >= 2**63):
-        raise ValueError(f"{text[:50]!r} cannot be a category.")
+        raise ValueError(_("%(text)r cannot be a category.") % {"text": text[:50]})
     return value
 
 
@@ -95,9 +95,8 @@ def among(products: object) -> Q:
 
 def matching(products: QuerySet[Any], field: str, values: Collection[Any]) -> Iterator[Any]:
     """The rows of `products` whose `field` is one of any number of values."""
-    wanted = list(values)
-    for start in range(0, len(wanted), KEYS_PER_QUERY):
-        yield from products.filter(**{f"{field}__in": wanted[start : start + KEYS_PER_QUERY]})
+    for some in chunked(values):
+        yield from products.filter(**{f"{field}__in": some})
 
 
 def fetch(keys: Collection[str], products: QuerySet[Any] | None = None) -> dict[str, Any]:
@@ -165,7 +164,7 @@ def describe(keys: Collection[str] | None = None) -> list[Description]:
     columns = list(dict.fromkeys(["pk", *filter(None, named), *wiring.TEXT_FIELDS]))
     products = everything().values(*columns).order_by("pk", *filter(None, named[1:]))
     found: dict[Any, Description] = {}
-    for row in products.iterator() if keys is None else matching(products, "pk", keys):
+    for row in products if keys is None else matching(products, "pk", keys):
         if row["pk"] not in found:
             parent, category, price = (row[field] if field else None for field in named)
             found[row["pk"]] = Description(

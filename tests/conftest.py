@@ -28,6 +28,10 @@ hypothesis_settings.load_profile("quick")
 def pytest_runtest_setup(item):
     if item.get_closest_marker("system") and not os.environ.get("SYSTEM_TESTS"):
         pytest.skip("starts real processes; set SYSTEM_TESTS=1")
+    if item.get_closest_marker("server") and connection.vendor == "sqlite":
+        pytest.skip("needs a database server; set DATABASE_URL")
+    if item.get_closest_marker("postgresql") and connection.vendor != "postgresql":
+        pytest.skip("is particular to PostgreSQL; set DATABASE_URL")
 
 
 def needs(variable):

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from cfrecommend.models import Enrolment, Experiment
 from cfrecommend.reporting import sequential
+from cfrecommend.reporting.results import KEPT
 from cfrecommend.reporting.sequential import Interval, Sample
 from cfrecommend.store import dialect, live
 from cfrecommend.store.guard import guarded
@@ -19,11 +20,11 @@ from cfrecommend.store.keys import shopper_ids
 ERROR_RATE = 0.05  # of naming a winner between equal sides, over the experiment's whole life
 MIN_BUYERS = 30  # on both sides together; with fewer, the intervals' normal approximation does not hold
 
-BUYERS = """
+BUYERS = f"""
     SELECT challenger, COUNT(*), SUM(spent), SUM(spent * spent) FROM (
         SELECT e.challenger, SUM(o.revenue) AS spent
         FROM cfrecommend_enrolment e JOIN cfrecommend_order o ON o.shopper_id = e.shopper_id
-        WHERE e.experiment_id = %s AND o.time >= e.time AND o.time <= %s AND NOT o.refunded
+        WHERE e.experiment_id = %s AND o.time >= e.time AND o.time <= %s AND {KEPT}
         GROUP BY e.shopper_id, e.challenger
     ) buyers GROUP BY challenger
 """

@@ -40,7 +40,8 @@ def _remember(widget: str, product: str, shopper: str) -> bool:
         widget=widget,
         defaults={"time": now},
     )
-    return new or bool(clicks.filter(pk=click.pk, time__lte=now - REPEAT).update(time=now))
+    # Of two requests at once, only one finds the old time.
+    return new or (bool(clicks.filter(pk=click.pk, time=click.time).update(time=now)) and click.time <= now - REPEAT)
 
 
 def _add(widget: str, **counts: int) -> None:

@@ -6,12 +6,18 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
 
-from django.db.models import Count, F, Sum
 from django.utils import timezone
 
-from cfrecommend.models import DailyTotal, Order
+from cfrecommend.models import DailyTotal, Event
+from cfrecommend.store import dialect
 
 QUARTER = 900  # seconds; in every time zone, midnight falls on a quarter of an hour
+# An order `o` of which the shopper has kept something. One without prices has no revenue to show it.
+KEPT = f"""(o.revenue > 0 OR EXISTS (
+    SELECT 1 FROM cfrecommend_event WHERE order_id = o.id AND kind = {Event.Kind.PURCHASE} AND {Event.COUNTS}))"""
+CREDITED = f"""
+    SELECT o.widget, o.time - o.time %% {QUARTER}, COUNT(*), SUM(o.revenue) FROM cfrecommend_order o
+    WHERE o.widget IN ({{}}) AND o.time >= %s AND {KEPT} GROUP BY 1, 2"""
 
 
 @dataclass
@@ -39,12 +45,7 @@ def by_day(widgets: Collection[str], days: int) -> dict[str, dict[date, Figures]
     found: dict[tuple[str, date], Figures] = defaultdict(Figures)
     for row in DailyTotal.objects.filter(day__gte=dates[0]):
         found[row.widget, row.day] = Figures(row.impressions, row.fallbacks, row.clicks)
-    credited = (
-        Order.objects.filter(widget__in=widgets, time__gte=midnights[0], refunded=False)
-        .annotate(quarter=F("time") - F("time") % QUARTER)
-        .values_list("widget", "quarter")
-        .annotate(Count("id"), Sum("revenue"))
-    )
+    credited = dialect.query(CREDITED.format(", ".join(["%s"] * len(widgets))), [*widgets, midnights[0]])
     for widget, quarter, orders, revenue in credited:
         figures = found[widget, dates[bisect_right(midnights, quarter) - 1]]
         figures.orders += orders

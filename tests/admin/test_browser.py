@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests.demo.conftest import python, serving
 
 pytestmark = pytest.mark.system
+expect = pytest.importorskip("playwright.sync_api").expect
 
 JOB = 300_000  # milliseconds after which a background job has hung
 
@@ -34,6 +34,8 @@ def _short_history(folder, demo):
 
 @pytest.fixture(scope="module")
 def signed_in(chromium, demo):
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
         context = browser.new_context(base_url=demo.address)
         page = context.new_page()

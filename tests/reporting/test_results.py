@@ -7,6 +7,7 @@ from cfrecommend.models import Click, Order
 from cfrecommend.reporting import feedback, results, tokens
 from cfrecommend.reporting.results import Figures
 from cfrecommend.reporting.tokens import Shown
+from cfrecommend.tracking import save_order, save_refund
 
 pytestmark = pytest.mark.django_db
 SHOWN = Shown("trending", ["1", "2"], padded=True)
@@ -46,6 +47,22 @@ def test_a_replayed_click_can_earn_an_order_but_is_not_counted():
 def test_a_click_on_a_product_that_was_not_shown_is_refused():
     with pytest.raises(ValueError, match="not in the list"):
         feedback.record_click(SHOWN, "3", "ann")
+
+
+def test_a_repeated_click_becomes_the_latest():
+    feedback.record_click(SHOWN, "1", "ann")
+    first = Click.objects.get().time
+    Click.objects.update(time=first - 60)
+    feedback.record_click(SHOWN, "1", "ann")
+    assert Click.objects.get().time >= first
+
+
+def test_an_order_without_prices_counts_until_all_of_it_is_returned(products):
+    save_order("ann", "A1", products[:2])
+    Order.objects.update(widget="trending")
+    for product, orders in zip(products[:2], (1, 0), strict=True):
+        save_refund("A1", [product])
+        assert figures_today().orders == orders
 
 
 @pytest.mark.parametrize("use_tz", [True, False])

@@ -86,9 +86,8 @@ def test_the_guard_adds_no_query_outside_a_transaction(transactional_db, django_
     assert connection.execute_wrappers == []
 
 
+@pytest.mark.server
 def test_a_locked_row_of_ours_spares_the_shops_transaction_and_loses_nothing(transactional_db, products):
-    if connection.vendor == "sqlite":
-        pytest.skip("SQLite has no row locks; set DATABASE_URL")
     track("guest:1", "view", products[0])
     with closing(connection.copy()) as other, other.cursor() as cursor:
         cursor.execute("BEGIN")
@@ -102,9 +101,8 @@ def test_a_locked_row_of_ours_spares_the_shops_transaction_and_loses_nothing(tra
     assert (Order.objects.count(), sorted(counted("guest:1"))) == (2, sorted(once(products[0], *products[:2])))
 
 
+@pytest.mark.postgresql
 def test_the_shops_lock_timeout_is_left_as_it_was(products):
-    if connection.vendor != "postgresql":
-        pytest.skip("is particular to PostgreSQL; set DATABASE_URL")
     query("SELECT set_config('lock_timeout', '42s', true)")
     track("a", "view", products[0])
     backlog.submit(backlog.Write("track", lambda: query("SELECT 1 / 0")))

@@ -40,8 +40,6 @@ def storefront(spawn):
 
 @pytest.fixture
 def relay(transactional_db):
-    if connection.vendor == "sqlite":
-        pytest.skip("needs a database server; set DATABASE_URL")
     url = urlsplit(os.environ["DATABASE_URL"])
     with Relay((url.hostname, url.port or {"postgresql": 5432, "mysql": 3306}[connection.vendor])) as relay:
         account = url.netloc.rpartition("@")[0]
@@ -96,6 +94,7 @@ def test_with_our_tables_locked(storefront, tmp_path):
     assert_fault_recorded(request)
 
 
+@pytest.mark.server
 def test_with_our_database_down(storefront, relay, tmp_path):
     request = storefront(relay.url, tmp_path / "shop")
     relay.up = False
@@ -105,6 +104,7 @@ def test_with_our_database_down(storefront, relay, tmp_path):
     assert_fault_recorded(request)
 
 
+@pytest.mark.server
 def test_with_our_database_frozen(storefront, relay, tmp_path):
     request = storefront(relay.url, tmp_path / "shop")
     relay.thawed.clear()
