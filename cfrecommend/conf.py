@@ -22,6 +22,7 @@ class Settings:
     PARENT_FIELD: str | None = None
     CATEGORY_FIELD: str | None = None
     PRICE_FIELD: str | None = None
+    SKU_FIELD: str | None = None  # what an import's SKUs match; None means `sku` if there is one, or else the key
     TEXT_FIELDS: Sequence[str] = ()
     SHOPPER_FIELDS: Sequence[str] = ()  # profile attributes, on the user model
 

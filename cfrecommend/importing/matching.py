@@ -10,6 +10,7 @@ from django.db.models import UUIDField
 from django.utils.translation import gettext as _
 
 from cfrecommend import catalog, identity, limits
+from cfrecommend.conf import conf
 from cfrecommend.importing.batch import Batch, Unusable
 from cfrecommend.importing.options import Options, UnreadableInput
 from cfrecommend.store import forgotten
@@ -35,7 +36,7 @@ class Matcher:
         by_sku = "sku" in batch.columns
         if by_sku:
             batch.columns["item"] = batch.columns.pop("sku")
-        field = self.options.item_field or ("sku" if by_sku and catalog.has_field("sku") else "pk")
+        field = self.options.item_field or (_sku_field() if by_sku else "pk")
         known = self.products.setdefault(field, {})
         found = catalog.identified_by(field, set(batch["item"]).difference(known))
         known |= {value: key for value, (key, *others) in found.items() if not others and len(key) <= limits.KEY_LENGTH}
@@ -75,6 +76,10 @@ class Matcher:
         if erased := forgotten.orders(set(filter(None, batch["order"]))):
             reason = _("shopper asked to be forgotten")
             batch.skip((reason if order in erased else None for order in batch["order"]), "")
+
+
+def _sku_field() -> str:
+    return conf().SKU_FIELD or ("sku" if catalog.has_field("sku") else "pk")
 
 
 def _respell(batch: Batch) -> None:

@@ -1,5 +1,6 @@
 """Temporary tables and bulk loading, and all about them that is particular to each vendor."""
 
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import chain
@@ -81,11 +82,12 @@ def load(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
                 for row in rows:
                     copy.write_row(row)
             return
-        mark = "%s"
+        mark, size = "%s", ROWS_PER_INSERT
         if db.vendor == "sqlite":  # whose wrapper would rewrite each mark
             cursor, mark = db.connection, "?"
+            size = min(size, cursor.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(columns))
         marks = f"({', '.join([mark] * len(columns))})"
-        for some in chunked(rows, ROWS_PER_INSERT):
+        for some in chunked(rows, size):
             cursor.execute(f"INSERT INTO {into} VALUES {', '.join([marks] * len(some))}", [*chain.from_iterable(some)])
 
 

@@ -1,5 +1,7 @@
 """What is live, and how every process learns that it changed."""
 
+import weakref
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -32,7 +34,9 @@ def announce(**pointers: Any) -> None:
         rows.bulk_create([Live()], ignore_conflicts=True)
         rows.update(**values)
     changed.send(Live)  # now for this transaction's own reads, and again for other threads
-    transaction.on_commit(lambda: changed.send(Live), using=alias())
+    committed = partial(changed.send, Live)
+    weakref.finalize(committed, changed.send, Live)  # Django has no hook for a rollback, but it drops the callback
+    transaction.on_commit(committed, using=alias())
 
 
 @receiver([post_save, post_delete], sender=MerchandisingRule)

@@ -20,6 +20,7 @@ from cfrecommend import catalog
 PATIENCE = 2  # seconds that one query, or one attempt to connect, may take
 HURRIED = 0.2  # the same, soon after a stall, so that a page with five widgets does not wait five times
 HURRY_FOR = 5
+UNQUEUED = 5  # in place of PATIENCE on SQLite, where a writer may be passed over by others that are merely busy
 TICK = 0.05
 
 _MYSQL_STALLS = {1205, 1213, 1317, 1969}  # lock time-out, deadlock, killed query, statement time-out
@@ -98,7 +99,8 @@ class Watch:
         if self.patience == HURRIED or not sql.lstrip().startswith("SELECT"):
             driver = self.connection.connection
             (usual,) = driver.execute("PRAGMA busy_timeout").fetchone()
-            driver.execute(f"PRAGMA busy_timeout = {min(usual, self.patience * 1000):.0f}")
+            seconds = HURRIED if self.patience == HURRIED else max(self.patience, UNQUEUED)
+            driver.execute(f"PRAGMA busy_timeout = {min(usual, seconds * 1000):.0f}")
             self.busy_timeout = usual
 
     def _note_line(self) -> None:

@@ -205,3 +205,9 @@ def test_a_dry_run_tells_the_same_and_writes_nothing(coded, run):
     assert kept() == {"A": 1}
     assert report == "Dry run: nothing was written.\n" + run(later)
     assert "1 added, 1 already held, 1 skipped" in report
+
+
+def test_skus_match_the_field_that_settings_name(products, wire):
+    wire(SKU_FIELD="name")
+    summary = import_events([{"sku": products[1].name}, {"sku": str(products[0].pk)}])
+    assert (exported("item"), reasons(summary)) == ([str(products[1].pk)], {"no product has this name": [2]})

@@ -10,7 +10,7 @@ from cfrecommend.models import Fault, Shopper
 from cfrecommend.store import guard
 from cfrecommend.store.dialect import query
 from cfrecommend.store.guard import guarded
-from cfrecommend.store.watchdog import PATIENCE, Stalled
+from cfrecommend.store.watchdog import Stalled
 from cfrecommend.tracking import backlog
 from tests.shop.models import Line, Order
 from tests.tracking.conftest import counted, once
@@ -113,10 +113,13 @@ def test_on_sqlite_our_writes_do_not_wait_as_long_as_the_shops_own(db):
     if connection.vendor != "sqlite":
         pytest.skip("is particular to SQLite")
     [(usual,)] = query("PRAGMA busy_timeout")
+    query("PRAGMA busy_timeout = 30000")
     with guard.contained():
         Shopper.objects.create(key="a")
-        assert query("PRAGMA busy_timeout") == [(PATIENCE * 1000,)] != [(usual,)]
-    assert query("PRAGMA busy_timeout") == [(usual,)]
+        during = query("PRAGMA busy_timeout")
+    after = query("PRAGMA busy_timeout")
+    query(f"PRAGMA busy_timeout = {usual}")
+    assert (during, after) == ([(5000,)], [(30000,)])
 
 
 def test_waiting_writes_keep_their_sequence_and_their_bound(transactional_db, monkeypatch, caplog):
