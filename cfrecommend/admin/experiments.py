@@ -102,6 +102,12 @@ class ExperimentAdmin(Section):
         """Django would list every enrolled shopper."""
         return [str(experiment) for experiment in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
 
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """History and recent actions link here. The report says more than a form that cannot be changed."""
+        if (experiment := context["original"]) and not self.has_change_permission(request, experiment):
+            return redirect(self.url("experiment_report", experiment.pk))
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
         if "_save" in request.POST:
             return redirect(self.url("experiment_report", obj.pk))

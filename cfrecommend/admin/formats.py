@@ -1,12 +1,11 @@
-"""Numbers and times as staff read them, in the active language."""
+"""Numbers and lists as staff read them, in the active language."""
 
-from datetime import datetime, timedelta
+from collections.abc import Iterable
 from math import isfinite
 
 from django.template.defaultfilters import floatformat
-from django.utils import timezone
-from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 NONE = "–"
 
@@ -31,12 +30,9 @@ def signed(text: str) -> str:
     return text.replace("-", "−") if text.startswith("-") or text == NONE else f"+{text}"
 
 
+def listed(texts: Iterable[str]) -> str:
+    return pgettext("between names", ", ").join(texts)
+
+
 def span(low: str, high: str) -> str:
     return _("%(low)s to %(high)s") % {"low": low, "high": high}
-
-
-def ago(moment: datetime | None) -> str:
-    if moment is None:
-        return NONE
-    recent = timezone.now() - moment < timedelta(minutes=1)
-    return _("just now") if recent else _("%(age)s ago") % {"age": timesince(moment)}

@@ -1,8 +1,8 @@
 """What staff call the widgets and the signals. One that is not listed here goes by its name."""
 
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext
 
+from cfrecommend.admin import formats
 from cfrecommend.serving.widgets import WIDGETS
 
 SHORT_HEADINGS = {
@@ -34,7 +34,7 @@ def widget_choices() -> list[tuple[str, str]]:
 
 
 def widgets(names: list[str]) -> str:
-    return pgettext("between names", ", ").join(map(widget, names)) or str(_("All widgets"))
+    return formats.listed(map(widget, names)) or str(_("All widgets"))
 
 
 def signal(name: str) -> str:

@@ -11,7 +11,9 @@ from django.utils.translation import gettext_lazy as _
 
 from cfrecommend.admin import formats
 from cfrecommend.admin.base import Unlisted, badge, require_any
+from cfrecommend.admin.tuning_form import departures
 from cfrecommend.building import lease, publishing
+from cfrecommend.engine.params import Params
 from cfrecommend.models import Build, Job, Live
 
 TONES = {"done": "good", "running": "open", "held": "warn", "failed": "bad"}
@@ -31,7 +33,7 @@ class Record(Unlisted):
 class BuildAdmin(Record):
     intro = _("Each rebuild works out every list afresh. Shoppers see one build at a time, and never half of one.")
     list_display = ["__str__", "status", "started", "seconds", "events", "products", "shoppers"]
-    fields = ["status", "started", "finished", "refreshed", "seconds", "events", "products", "shoppers", "params"]
+    fields = ["status", "started", "finished", "refreshed", "seconds", "events", "products", "shoppers", "tuning"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Build]:
         is_live = Exists(Live.objects.filter(build=OuterRef("pk")))
@@ -56,6 +58,11 @@ class BuildAdmin(Record):
     @admin.display(description=_("shoppers"))
     def shoppers(self, build: Build) -> str:
         return formats.whole(build.summary.get("shoppers"))
+
+    @admin.display(description=_("tuning"))
+    def tuning(self, build: Build) -> str:
+        """Django shows a dash for a ValueError, as another version's values raise."""
+        return departures(Params.of(build.params)) or str(_("The defaults"))
 
 
 class JobAdmin(Record):

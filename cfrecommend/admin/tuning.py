@@ -16,7 +16,7 @@ from cfrecommend.admin import previews
 from cfrecommend.admin.base import Section, allowed, badge, noted, reading_build, require
 from cfrecommend.admin.overview import live_build
 from cfrecommend.admin.subjects import Subject, SubjectForm
-from cfrecommend.admin.tuning_form import TuningForm, changes
+from cfrecommend.admin.tuning_form import TuningForm, changes, departures
 from cfrecommend.building import jobs, publishing
 from cfrecommend.engine.params import Params
 from cfrecommend.models import Experiment, Job, Live, Tuning
@@ -94,8 +94,7 @@ class TuningAdmin(Section):
 
     @admin.display(description=_("note, and differences from the defaults"))
     def differences(self, tuning: Tuning) -> str:
-        found = ", ".join(f"{change.label}: {change.after}" for change in changes(Params(), tuning.params))
-        return noted(tuning.note, Truncator(found).chars(120))
+        return noted(tuning.note, Truncator(departures(tuning.params)).chars(120))
 
     @admin.display(description=_("saved or last published"))
     def date(self, tuning: Tuning) -> datetime:

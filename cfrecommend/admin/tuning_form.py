@@ -36,6 +36,11 @@ def changes(before: Params, after: Params) -> list[Change]:
     ]
 
 
+def departures(params: Params) -> str:
+    """The differences from the defaults, on one line."""
+    return formats.listed(_("%(label)s: %(after)s") % change._asdict() for change in changes(Params(), params))
+
+
 class TuningForm(forms.Form):
     note = forms.CharField(label=_("Note"), max_length=200, required=False)
 

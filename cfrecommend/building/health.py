@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from django.apps import apps
@@ -50,6 +50,11 @@ def broker_problems() -> Iterator[Problem]:
         except Exception as error:
             text = _("The Celery broker could not be reached: %(error)s") % {"error": error}
             yield Problem("broker", "warning", text, _("Start it. Until then, cfrecommend_rebuild works without it."))
+
+
+def ago(moment: datetime) -> str:
+    recent = timezone.now() - moment < timedelta(minutes=1)
+    return _("just now") if recent else _("%(age)s ago") % {"age": timesince(moment)}
 
 
 def _tables() -> Iterator[Problem]:
@@ -125,9 +130,9 @@ def _jobs() -> Iterator[Problem]:
 def _faults() -> Iterator[Problem]:
     recent = Fault.objects.using(alias()).filter(time__gt=timezone.now() - RECENT, count__gt=0).order_by("-time")
     for fault in recent:
-        text = _("%(place)s failed %(age)s ago, without harm to the shop (%(count)s in all). %(error)s") % {
+        text = _("%(place)s failed %(when)s, without harm to the shop (%(count)s in all). %(error)s") % {
             "place": fault.place,
-            "age": timesince(fault.time),
+            "when": ago(fault.time),
             "count": fault.count,
             "error": fault.error,
         }

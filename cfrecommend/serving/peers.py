@@ -1,4 +1,4 @@
-"""Finds one shopper's nearest shoppers on demand, for staff. A build stores them only for user-based filtering."""
+"""Finds one shopper's nearest shoppers on demand, for staff. A build stores them for some shoppers only."""
 
 from collections import Counter
 from math import sqrt

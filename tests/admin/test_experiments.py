@@ -84,3 +84,10 @@ def test_the_tuning_pages_warn_of_publishing_during_an_experiment(admin_client):
     assert not any("changes its live side" in admin_client.get(page).text for page in pages)
     admin_client.post(url("experiment_start", Experiment.objects.create(name="Widgets", challenger="nothing").pk))
     assert all("changes its live side" in admin_client.get(page).text for page in pages)
+
+
+def test_the_form_of_a_started_experiment_gives_way_to_its_report(admin_client):
+    experiment = Experiment.objects.create(name="Widgets", challenger="nothing")
+    assert admin_client.get(url("experiment_change", experiment.pk)).status_code == 200
+    admin_client.post(url("experiment_start", experiment.pk))
+    assert admin_client.get(url("experiment_change", experiment.pk)).url == url("experiment_report", experiment.pk)

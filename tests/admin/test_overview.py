@@ -5,7 +5,7 @@ from django.db import connection
 from django.utils import timezone
 
 import cfrecommend
-from cfrecommend.models import Build, DailyTotal, Event, Job, Order
+from cfrecommend.models import Build, DailyTotal, Event, Fault, Job, Order
 from cfrecommend.reporting.results import today
 from cfrecommend.store import live
 from tests.admin.conftest import url, work
@@ -42,6 +42,11 @@ def test_it_shows_events_coverage_and_fallbacks_of_the_live_build(admin_client, 
 def test_it_gives_the_age_of_the_live_build(admin_client, built, seconds, age):
     Build.objects.update(finished=timezone.now() - timedelta(seconds=seconds))
     assert f"<dd>{age}</dd>" in overview(admin_client).text
+
+
+def test_a_fault_is_shown_with_its_age(admin_client):
+    Fault.objects.create(place="track", count=1)
+    assert "track failed just now" in overview(admin_client).text
 
 
 def test_a_live_build_that_cannot_be_read_is_a_problem(admin_client, built):
@@ -87,6 +92,11 @@ def test_a_held_build_can_be_put_live(admin_client, built, rebuild):
     held = overview(admin_client).context["held"]
     admin_client.post(url("dashboard_release", held.pk))
     assert live.current().build_id == held.pk
+
+
+@pytest.mark.parametrize(("params", "shown"), [({}, "The defaults"), ({"cap": 5}, "Most points: 5"), ({"old": 1}, "-")])
+def test_a_build_gives_its_tuning_in_words(admin_client, params, shown):
+    assert f">{shown}<" in admin_client.get(url("build_change", Build.objects.create(params=params).pk)).text
 
 
 def test_revenue_needs_the_permission_to_view_results(staff, built):

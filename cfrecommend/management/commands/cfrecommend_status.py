@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from cfrecommend.building import health, publishing
@@ -25,8 +24,8 @@ class Command(BaseCommand):
             build = publishing.builds().get(pk=live.current().build_id or 0)
             totals = {name: f"{build.summary[name]:,}" for name in ("events", "products")}
             self.stdout.write(
-                _("%(build)s is live and %(age)s old, with %(events)s events and %(products)s products.")
-                % {"build": build, "age": timesince(build.started), **totals}
+                _("%(build)s is live, made %(when)s, with %(events)s events and %(products)s products.")
+                % {"build": build, "when": health.ago(build.started), **totals}
             )
         for problem in problems:
             self.stdout.write(f"{problem.severity.upper()}: {problem.text}\n    {problem.advice}")
