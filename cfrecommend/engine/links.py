@@ -1,5 +1,6 @@
 """The blend's lists of neighbours, and "also viewed", from what stands near each other in people's histories."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from cfrecommend.engine.walk import Sequences, Walk
 
 LENGTHS = {"related": 50, "next": 40, "also_viewed": 20}
 FAR, NEAR = 70, 20  # how many products away, in one history, two can be and still be linked
+APART = np.arange(-NEAR, NEAR + 1)
 
 
 class Links:
@@ -28,44 +30,44 @@ class Links:
         return self._sequences(self.touches)
 
     @cached_property
+    def _voice(self) -> Array:
+        """A link multiplies two of these. So strangers' links are like cosines, bounded however many they are."""
+        return np.where(self.touches.by_customer, np.float32(1), np.sqrt(self.touches.trust) / 2)
+
+    @cached_property
     def _related(self) -> tuple[Walk, Array]:
-        """Wanted by the same people. A broad history says little about any one pair."""
+        """Wanted by the same people. A broad history says little about any one pair, and a guest's order is none."""
         touches = self.touches
-        weight = touches.strength * touches.trust * np.sqrt(decay(touches.age, self.half_lives[3]) + 0.01)
-        weight *= np.where(touches.shopper > 0, np.float32(1), np.float32(0.4))[
-            touches.person
-        ]  # One order is no history.
+        weight = touches.strength * np.sqrt(decay(touches.age, self.half_lives[3]) + 0.01)
+        weight *= np.where(touches.shopper > 0, np.float32(1), np.float32(0.4))[touches.person]
         target = weight * (np.minimum(touches.breadth, 2 * FAR) + 2) ** -0.6
-        return self._walk(self._histories, weight, target, np.ones(2 * FAR + 1), damping=0.25)
+        return self._walk(self._histories, self._voice, weight, target, np.ones(2 * FAR + 1), damping=0.25)
 
     @cached_property
     def _next(self) -> tuple[Walk, Array]:
         """Wanted close together, and lately; what came after counts for more than what came before."""
-        touches = self.touches
-        weight = touches.strength * touches.trust * (decay(touches.age, self.half_lives[3] * 0.5) + 0.02)
-        apart = np.arange(-NEAR, NEAR + 1)
-        nearness = np.where(apart > 0, 1, 0.6) / (2 + np.abs(apart))
-        return self._walk(self._histories, np.sqrt(weight * touches.trust), weight, nearness, damping=0.2)
+        weight = self.touches.strength * (decay(self.touches.age, self.half_lives[3] / 2) + 0.02)
+        nearness = np.where(APART > 0, 1, 0.6) / (2 + np.abs(APART))
+        return self._walk(self._histories, self._voice, np.sqrt(weight), weight, nearness, damping=0.2)
 
     @cached_property
     def _also_viewed(self) -> tuple[Walk, Array]:
-        viewed = self.touches.viewed
-        touches = self.touches[viewed]
-        weight = self.touches.trust[viewed] * np.sqrt(decay(touches.age, self.half_lives[3]) + 0.02)
-        nearness = 1 / (2 + np.abs(np.arange(-NEAR, NEAR + 1)))
-        return self._walk(self._sequences(touches), weight, weight, nearness, damping=0.3, min_people=2)
+        touches, voice = self.touches[self.touches.viewed], self._voice[self.touches.viewed]
+        weight, nearness = np.sqrt(decay(touches.age, self.half_lives[3]) + 0.02), 1 / (5 + np.abs(APART))
+        walk, per_source = self._walk(self._sequences(touches), voice, weight, weight, nearness, damping=0.2)
+        return replace(walk, min_people=2), per_source
 
     def _sequences(self, touches: Touches) -> Sequences:
         people = np.arange(1, len(touches.shopper) + 1, dtype=np.int32)
         return Sequences(touches.item, touches.person, people, len(self.listed))
 
     def _walk(
-        self, runs: Sequences, source: Array, target: Array, nearness: Array, damping: float, min_people: int = 1
+        self, runs: Sequences, voice: Array, source: Array, target: Array, nearness: Array, damping: float
     ) -> tuple[Walk, Array]:
         """A walk, and what to multiply each product's scores by to make them a share of its people.
 
         Damping marks down the products that everyone wants.
         """
-        people = np.bincount(runs.item, source, runs.size)
-        scale = (people + 1) ** -damping * self.listed
-        return Walk(runs, source, target, nearness, scale, min_people), (people + 1) ** damping / (people + 2)
+        people = np.bincount(runs.item, source * voice * voice, runs.size)
+        walk = Walk(runs, source * voice, target * voice, nearness, (people + 1) ** -damping * self.listed)
+        return walk, (people + 1) ** damping / (people + 2)

@@ -57,7 +57,7 @@ class Orders:
         left = decay(clock.age(self.time), half_lives[:, None])
         kinds = (0, 0), (3, 0), (1, 0.8), (2, 0.8), (3, 0.8)
         sums = np.array([np.bincount(self.runs.item, self.weights(left[h], d), self.runs.size) for h, d in kinds]).T
-        sold = max(np.count_nonzero(self.holding), 1)
+        sold = max(int(np.count_nonzero(self.holding)), 1)
         doubt = 0.3 + sold / (left[1].sum() + 1) / 10  # The fewer orders there are, the less a difference means.
         logs: Array = np.log((sums * sold / np.maximum(sums.sum(axis=0), 1e-30) + doubt) / (1 + doubt))
         return logs.astype(np.float16)

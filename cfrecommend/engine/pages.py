@@ -50,7 +50,7 @@ def fit_pairs(each: Sequence[Pages], previous: Array) -> Array:
 
     def objective(weights: Array) -> tuple[float, Array]:
         (loss, slope), away = _loss(weights, *training), weights - FIXED_PAIR
-        return loss + PULL * away @ away / 2, slope + PULL * away
+        return loss + PULL * float(away @ away) / 2, slope + PULL * away
 
     fitted = minimize(objective, FIXED_PAIR.astype(float), jac=True, bounds=BOUNDS, options={"maxiter": 30}).x
     rivals = fitted.astype(np.float32), (fitted.astype(np.float32) + FIXED_PAIR) / 2, previous, FIXED_PAIR

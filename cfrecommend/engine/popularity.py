@@ -16,9 +16,9 @@ class Popularity:
         self.overview = overview
         totals = overview.facts[:, :COUNTS].sum(axis=0, dtype=np.float64)
         self.per_share = (1 / np.maximum(totals, 1e-9)).astype(np.float32)[:, None]
-        self.active = max(np.count_nonzero(overview.fact("people")), 1)
+        self.active = max(int(np.count_nonzero(overview.fact("people"))), 1)
         # For the network: each count against the average product's, rates, and times in periods.
-        others = [[20], [20], *[[10 / overview.clock.period]] * 3]
+        others = np.array([20, 20, *[10 / overview.clock.period] * 3])[:, None]
         self.units = np.concatenate([self.per_share * 10 * self.active, others], dtype=np.float32)
 
     def share(self, name: str) -> Array:
@@ -42,7 +42,9 @@ class Popularity:
     @cached_property
     def general(self) -> Array:
         """One measure of each product's popularity, to choose candidates by."""
-        return sum(self.share(name) for name in ("sold_short", "sold_middling", "tried_middling", "wanted_short")) / 4
+        names = "sold_short", "sold_middling", "tried_middling", "wanted_short"
+        general: Array = np.mean([self.share(name) for name in names], axis=0)
+        return general
 
     @cached_property
     def rise(self) -> Array:

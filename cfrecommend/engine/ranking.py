@@ -1,7 +1,7 @@
 """The answer to one question: products, best first, with the reason for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -38,8 +38,8 @@ class Ranking:
         def ordered(column: Array | str | int, dtype: type) -> Array:
             return column[order] if isinstance(column, np.ndarray) else np.full(len(order), column, dtype)
 
-        counts = (ordered(column, np.int32) for column in (sources, together, of))
-        return cls(items[order], scores[order].astype(np.float32), ordered(signals, object), *counts)
+        sources, together, of = (ordered(column, np.int32) for column in (sources, together, of))
+        return cls(items[order], scores[order].astype(np.float32), ordered(signals, object), sources, together, of)
 
     @classmethod
     def listed(cls, entries: Array, signal: str, source: int = 0) -> Self:
@@ -58,9 +58,8 @@ class Ranking:
 
     def __getitem__(self, chosen: Array | slice) -> Self:
         """The entries picked by a mask, by positions or by a slice."""
-        columns = (self.items, self.scores, self.signals, self.sources, self.together, self.of)
-        parts = self.parts and {name: part[chosen] for name, part in self.parts.items()}
-        return type(self)(*(column[chosen] for column in columns), parts=parts)  # type: ignore[misc]
+        columns = {name: column[chosen] for name, column in vars(self).items() if name != "parts"}
+        return replace(self, **columns, parts=self.parts and {name: part[chosen] for name, part in self.parts.items()})
 
     def shares(self) -> dict[str, Array]:
         """Each signal's share of each score. An entry's shares add up to 1."""

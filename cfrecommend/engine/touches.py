@@ -13,7 +13,8 @@ from cfrecommend.engine.grouping import changes, sort_with_order
 from cfrecommend.engine.params import Params
 
 NEVER = np.float32(1e9)  # the age of what has not happened
-STRANGERS = 0.25  # what strangers add up to, at most, for a product that no customer has touched
+# All strangers together count for at most this much of a person, and this share of what a product's customers do.
+STRANGERS, STRANGERS_SHARE = 0.25, 0.1
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Touches:
         by_time = sort_with_order((last - last.min(initial=0) << 8) + (scramble(key) * 256).astype(np.int64))[1]
         by_time = by_time[sort_with_order(columns[0][by_time].astype(np.int64))[1]]
         shopper = np.where(who[arrivals] < guests_from, who[arrivals], 0).astype(np.int32)
-        return cls(*(column[by_time] for column in columns), shopper=shopper)  # type: ignore[misc]
+        return cls(*[*(column[by_time] for column in columns), shopper])
 
     def __getitem__(self, chosen: Array) -> Self:
         at = np.flatnonzero(chosen)
@@ -91,10 +92,10 @@ class Touches:
 
 
 def bounded(item: Array, weight: Array, by_customer: Array, days: Array | int = 1) -> Array:
-    """The weights, with strangers' scaled so that each product's add up to little more than its customers' do."""
+    """The weights, with strangers' scaled so that each product's stay under an allowance, however many there are."""
     if by_customer.all():
         return weight
-    allowance = np.bincount(item, weight * by_customer) + STRANGERS * days
+    allowance = STRANGERS_SHARE * np.bincount(item, weight * by_customer) + STRANGERS * days
     scale = allowance / (allowance + np.bincount(item, weight * ~by_customer))
     return np.where(by_customer, weight, weight * scale.astype(np.float32)[item])
 

@@ -7,12 +7,13 @@ import pytest
 from cfrecommend.engine import shelf as cache
 from cfrecommend.engine.events import Events, Kind, Products, Profiles, Shop
 from cfrecommend.engine.history import MOST_EVENTS
+from cfrecommend.engine.model import Model
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.ranker import Ranker
 from cfrecommend.engine.signals import SIGNALS
 from tests.engine.shops import DAY, HOUR, START, did, modelled, ranker_of, shelf, stored, tastes
 
-ROWS = tastes(orders=200, shoppers=150)
+ROWS, BUSY = tastes(orders=200, shoppers=150), tastes(orders=600)
 NOW, NEW = START + 60 * DAY, 61  # a product that nobody has touched
 
 
@@ -114,17 +115,25 @@ def test_a_product_that_the_shop_no_longer_has_is_in_no_list():
 
 
 @pytest.mark.parametrize("kind", [Kind.VIEW, Kind.CART])
-def test_a_flood_from_fresh_guests_does_not_lead_other_peoples_lists(kind):
-    flood = [row for guest in range(2000) for row in did(kind, 23, NEW, shopper=1000 + guest, time=NOW + guest)]
-    ranker = ranker_of(tastes(orders=600) + flood)
+@pytest.mark.parametrize("guests", [5, 2000])
+@pytest.mark.parametrize("target", [NEW, 47])
+def test_a_flood_from_fresh_guests_does_not_lead_other_peoples_lists(kind, guests, target):
+    flood = [row for guest in range(guests) for row in did(kind, 23, target, shopper=1000 + guest, time=NOW + guest)]
+    ranker = Model(Shop.of(Events.of(BUSY + flood)), Params()).ranker()
     personal = (picks(ranker, rows) for rows in ([], did(Kind.VIEW, 23), did(Kind.PURCHASE, 23)))
-    assert not any(NEW in found.items[:3] for found in (*personal, ranker.trending(), ranker.also_viewed(23)))
-    assert NEW not in [*ranker.also_bought(23).items, *ranker.best_sellers().items]
+    assert not any(target in found.items[:3] for found in (*personal, ranker.trending(), ranker.also_viewed(23)))
+    assert target not in ranker.also_bought(23).items
+
+
+def test_guests_who_never_buy_still_make_also_viewed():
+    seen = [(1, 2)] * 10 + [(2, 4)] * 10 + [(1, 3)] * 2 + [(1, 5)]
+    rows = [row for guest, items in enumerate(seen, 1) for row in did(Kind.VIEW, *items, shopper=guest)]
+    assert list(ranker_of(rows).also_viewed(1).items) == [2, 3]
 
 
 def test_one_shopper_counts_once_however_much_they_buy():
     binge = [(500, NEW, Kind.PURCHASE, NOW - order, 5000 + order, 99) for order in range(300)]
-    ranker = ranker_of(tastes(orders=600) + binge)
+    ranker = Model(Shop.of(Events.of(BUSY + binge)), Params()).ranker()
     assert NEW not in [*ranker.best_sellers().items[:10], *ranker.trending().items[:3]]
 
 

@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfrecommend.engine.events import Events, Kind, Shop
+from cfrecommend.engine.model import Model
+from cfrecommend.engine.params import Params
 from cfrecommend.engine.walk import Sequences, Walk
 from tests.engine.shops import did, ranker_of
 
@@ -49,7 +51,7 @@ def test_a_carrier_bag_does_not_lead():
 
 def test_huge_orders_do_not_dominate():
     baskets = [[1, 2]] * 3 + [[1, *range(3, 5002)]] * 4 + OTHERS
-    assert next(iter(reasons(ordered(baskets)))) == 2
+    assert Model(Shop.of(Events.of(ordered(baskets))), Params()).ranker().also_bought(1).items[0] == 2
 
 
 def test_a_shop_with_a_hundred_orders_gets_claims():
