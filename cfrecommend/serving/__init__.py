@@ -76,7 +76,7 @@ def best_sellers(**options: Unpack[Options]) -> list[Recommendation]:
 
 
 def trending(**options: Unpack[Options]) -> list[Recommendation]:
-    """What is selling faster than usual, overall or within a category."""
+    """What is most in demand just now, with rising products first, overall or within a category."""
     return serve(WIDGETS["trending"], **options)
 
 
