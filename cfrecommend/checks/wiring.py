@@ -80,7 +80,7 @@ def _filter(lookup: str, value: object) -> object:
 
 def _fields() -> Iterator[CheckMessage]:
     wiring, product = conf.conf(), catalog.model()
-    for key in ("PARENT_FIELD", "CATEGORY_FIELD", "PRICE_FIELD", "TEXT_FIELDS", "SHOPPER_FIELDS"):
+    for key in ("PARENT_FIELD", "CATEGORY_FIELD", "PRICE_FIELD", "SKU_FIELD", "TEXT_FIELDS", "SHOPPER_FIELDS"):
         value, several = getattr(wiring, key), key.endswith("S")
         names = value if several else [value] if value else []
         if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):

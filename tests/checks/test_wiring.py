@@ -25,6 +25,7 @@ def test_a_sound_project_passes():
         ({"AVAILABLE": {"in_stock": "perhaps"}}, "E005", "True or False"),
         ({"CATEGORY_FIELD": "category__title"}, "E005", "title"),
         ({"SHOPPER_FIELDS": ["emial"]}, "E005", "Did you mean 'email'?"),
+        ({"SKU_FIELD": "skus"}, "E005", "Did you mean 'sku'?"),
         ({"PARENT_FIELD": "category"}, "E005", "its own model"),
         ({"PARENT_FIELD": "variants"}, "E005", "its own model"),
         ({"PRICE_FIELD": "name"}, "E005", "as a number"),

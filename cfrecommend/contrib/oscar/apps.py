@@ -21,6 +21,7 @@ class OscarConfig(AppConfig):
             "PARENT_FIELD": "parent",
             "CATEGORY_FIELD": "categories",
             "PRICE_FIELD": "stockrecords__price",
+            "SKU_FIELD": "stockrecords__partner_sku",
             "TEXT_FIELDS": ["title", "description"],
             "DISPLAY_FIELDS": {"name": "get_title", "image": "images__original", "price": "cfrecommend_price"},
             "PRICE_FORMAT": get_currency_symbol(getattr(settings, "OSCAR_DEFAULT_CURRENCY", ""), "en") + "{}",

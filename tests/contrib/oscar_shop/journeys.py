@@ -142,6 +142,11 @@ def test_the_product_page_shows_the_parent_of_what_sells_with_its_price_and_pict
     assert all(part in widget for part in ("/media/mug.jpg", "£5.00", shop.mug.get_absolute_url()))
 
 
+def test_an_imported_sku_is_the_partners_and_never_a_primary_key(shop):
+    cfrecommend.import_events([{"sku": "Teapot"}, {"sku": str(shop.tray.pk)}])
+    assert testing.tracked() == did("purchase", shop.pot)
+
+
 def test_a_basket_is_asked_about_by_its_lines(client, shop):
     testing.train([shop.pot, shop.red], [shop.tray])
     client.post(reverse("basket:add", args=[shop.mug.pk]), {"quantity": 1, "child_id": shop.blue.pk})
