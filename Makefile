@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 	@LOCAL_DEMO=1 exec $(PYTHON) manage.py demo --port $(PORT) $(if $(ORDERS),--orders "$(ORDERS)")
 
 test: $(VENV)/installed
-	$(PYTHON) -m pytest $(ARGS)
+	$(PYTHON) -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/installed-ci
 	$(VENV)/bin/ruff check .
