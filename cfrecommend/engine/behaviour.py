@@ -30,7 +30,10 @@ def strength(best: Array, count: Array, params: Params) -> Array:
 
 def scramble(ids: Array) -> Array:
     """A fixed number from 0 to 1 for each id, as good as random."""
-    mixed = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-    chance: Array = (mixed >> np.uint64(40)).astype(np.float32) / np.float32(2**24)
+    mixed = ids.astype(np.uint64)
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(32)
+    mixed *= np.uint64(0xD6E8FEB86659FD93)
+    mixed >>= np.uint64(40)
+    chance: Array = mixed.astype(np.float32) / np.float32(2**24)
     return chance

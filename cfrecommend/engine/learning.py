@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from cfrecommend.engine.behaviour import scramble
+from cfrecommend.engine.behaviour import scramble, worth
 from cfrecommend.engine.cases import Cases, replay
 from cfrecommend.engine.events import Array, Events, Kind, Shop
 from cfrecommend.engine.fitting import fit, loss
@@ -20,6 +20,7 @@ Progress = Callable[[str, float], None]
 MOST_CUTS, EVENTS_FOR_CUTS = 6, 1_900_000  # Each cut is a build, so a larger shop gets fewer.
 MOST_SHOPPERS, FEWEST_CASES = 10_000, 100  # over all cuts
 MOST_AT_A_CUT = 4000
+MOST_EVENTS = 3_000_000  # Past this, a cut is made of a sample of the shoppers.
 HELD_OUT = 0.12  # of shoppers, always the same ones, so that no earlier weights were fitted on them either
 BLAS = ThreadpoolController()
 
@@ -55,7 +56,9 @@ class _Gathered:
 
 def _gather(model: Model, progress: Progress) -> _Gathered:
     found = _Gathered()
-    cuts = min(max(EVENTS_FOR_CUTS // max(len(model.events), 1), 1), MOST_CUTS)
+    cuts = min(
+        max(EVENTS_FOR_CUTS // max(int(np.count_nonzero(worth(model.shop.events, model.params))), 1), 1), MOST_CUTS
+    )
     for done, (past, future) in enumerate(_splits(model, cuts)):
         progress("learning", 0.8 * done / cuts)
         sold = future[future.kind == Kind.PURCHASE]
@@ -74,7 +77,9 @@ def _gather(model: Model, progress: Progress) -> _Gathered:
 
 def _splits(model: Model, cuts: int) -> Iterator[tuple[Events, Events]]:
     """Pasts and what followed them, latest first. Events that span no more than a day are split by chance."""
-    events, clock = model.events, model.clock
+    events, clock = model.shop.events, model.clock
+    person = np.where(events.shopper > 0, events.shopper, events.order)
+    events = events[(scramble(~person) * len(events) < MOST_EVENTS) & (worth(events, model.params) > 0)]
     for cut in range(cuts):
         if clock.ages[0] > 1:
             age = clock.period * (1.0 + 0.6 * cut)

@@ -11,7 +11,7 @@ from cfrecommend.engine.bundles import Bundles
 from cfrecommend.engine.clock import Clock
 from cfrecommend.engine.compiling import in_threads
 from cfrecommend.engine.ease import Ease
-from cfrecommend.engine.events import Array, Events, Shop
+from cfrecommend.engine.events import Array, Events, Kind, Shop
 from cfrecommend.engine.learned import Learned
 from cfrecommend.engine.links import Links
 from cfrecommend.engine.orders import Orders
@@ -32,20 +32,23 @@ class Model:
     """Each part is worked out when it is first needed. Rows are the same however their ids are cut into blocks."""
 
     def __init__(self, shop: Shop, params: Params, learned: Learned | None = None) -> None:
-        counted = worth(shop.events, params) > 0
-        self.events = shop.events if counted.all() else shop.events[counted]
         self.shop, self.params, self.learned = shop, params, learned or Learned()
         self.size = len(shop.products)
-        self.clock = Clock.of(self.events)
+        self.clock = Clock.of(self._sold if len(self._sold) else self.events)
         self.half_lives = self.clock.half_lives(params)
 
     @cached_property
+    def events(self) -> Events:
+        """Those that are worth something. This may be a copy, which the blend's build does without."""
+        return self._only(worth(self.shop.events, self.params) > 0)
+
+    @cached_property
     def touches(self) -> Touches:
-        return Touches.of(self.events, self.params, self.clock, self.size)
+        return Touches.of(self.shop.events, self.params, self.clock, self.size)
 
     @cached_property
     def overview(self) -> Overview:
-        # Each of these keeps only one core busy.
+        # Each of these keeps only one core busy, so they run side by side.
         in_threads(partial(getattr, self), ("_likeness", "touches", "_orders"))
         products, orders = self.shop.products, self._orders
         return Overview(
@@ -123,9 +126,19 @@ class Model:
     def _ranker(self, made: dict[int, bytes]) -> Ranker:
         return Ranker(self.overview, self.params, lambda ids: {item: made[item] for item in ids if item in made})
 
+    def _only(self, chosen: Array) -> Events:
+        return self.shop.events if chosen.all() else self.shop.events[np.flatnonzero(chosen)]
+
+    @cached_property
+    def _sold(self) -> Events:
+        events = self.shop.events
+        return self._only(
+            (events.kind == Kind.PURCHASE.value) & (events.amount > 0) & (self.params.purchase_weight > 0)
+        )
+
     @cached_property
     def _bundles(self) -> Bundles:
-        return Bundles(self.events, self.params, self.size)
+        return Bundles(self._sold, self.params, self.size)
 
     @cached_property
     def _likeness(self) -> Likeness:
@@ -147,7 +160,7 @@ class Model:
 
     @cached_property
     def _orders(self) -> Orders:
-        return Orders.of(self.events, self.size)
+        return Orders.of(self._sold, self.size)
 
     @cached_property
     def _links(self) -> Links:

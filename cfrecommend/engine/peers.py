@@ -7,12 +7,13 @@ from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 from cfrecommend.engine.clock import decay
 from cfrecommend.engine.events import Array
-from cfrecommend.engine.grouping import starts_of
+from cfrecommend.engine.grouping import changes, starts_of
 from cfrecommend.engine.rows import Lists
 from cfrecommend.engine.similarity import inverse_norms, last_of_rows, strongest
 from cfrecommend.engine.touches import Touches
 
 MOST_SHOPPERS = 3000  # who get a row
+MOST_SEARCHED = 50_000  # among whom similar ones are found
 NEAREST, SHOWN, OFFERED = 100, 20, 60
 PER_PRODUCT, PER_SHOPPER = 200, 200  # the most that are followed, which keeps the work from being quadratic
 
@@ -24,11 +25,7 @@ class Peers:
     @cached_property
     def ids(self) -> Array:
         """The customers with the most recent history, of which a request can follow only a part."""
-        touches = self.touches
-        weight = touches.by_customer * (decay(touches.age, self.half_lives[3]) + 0.1)
-        history = np.bincount(touches.person, weight, len(touches.shopper)) * (touches.shopper > 0)
-        chosen = np.argsort(-history, kind="stable")[: min(MOST_SHOPPERS, np.count_nonzero(history))]
-        return np.sort(touches.shopper[chosen])
+        return np.sort(self.touches.shopper[self._customers[:MOST_SHOPPERS]])
 
     def lists(self, ids: Array) -> dict[str, Lists]:
         shopper = self.touches.shopper
@@ -52,9 +49,19 @@ class Peers:
         return {"similar_shoppers": similar, "user_based": liked.to_lists("user_based")}
 
     @cached_property
+    def _customers(self) -> Array:
+        """Those with the most recent history first."""
+        touches = self.touches
+        weight = touches.by_customer * (decay(touches.age, self.half_lives[3]) + 0.1)
+        history = np.add.reduceat(weight, np.flatnonzero(changes(touches.person))) * (touches.shopper > 0)
+        return np.argsort(-history, kind="stable")[: np.count_nonzero(history)]
+
+    @cached_property
     def _matrices(self) -> tuple[csr_array, csr_array, Array, csr_array]:
         touches, size = self.touches, len(self.listed)
-        touches = touches[touches.by_customer & (touches.shopper[touches.person] > 0)]
+        searched = np.zeros(len(touches.shopper), bool)
+        searched[self._customers[:MOST_SEARCHED]] = True
+        touches = touches[searched[touches.person]]
         starts = starts_of(np.bincount(touches.person, minlength=len(touches.shopper)))
 
         def matrix(values: Array) -> csr_array:

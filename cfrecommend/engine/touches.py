@@ -33,44 +33,27 @@ class Touches:
 
     @classmethod
     def of(cls, events: Events, params: Params, clock: Clock, size: int) -> Self:
-        """From events that are all worth something."""
+        """From the events that are worth something."""
         guests_from = int(events.shopper.max(initial=0)) + 1
-        key, order = sort_with_order(_people(events, guests_from) * size + events.item)
-        new = changes(key)
-        key, group, count = key[new], np.cumsum(new, dtype=np.int32) - 1, np.count_nonzero(new)
-        kind, time = events.kind[order], events.time[order]
-        bought = np.flatnonzero(kind == Kind.PURCHASE.value)
-        purchases = np.bincount(group[bought], minlength=count).astype(np.float32)
-
-        def extreme(which: np.ufunc, values: Array, among: Array | slice = slice(None)) -> Array:
-            found = np.full(count, values.min(initial=0) if which is np.maximum else values.max(initial=0))
-            which.at(found, group[among], values[among])
-            return found
-
-        last, age = extreme(np.maximum, time), clock.age(events.time)[order]
-        who = key // size
-        arrivals = changes(who)
-        columns = (
-            np.cumsum(arrivals, dtype=np.int32) - 1,
-            (key - who * size).astype(np.int32),
-            strength(extreme(np.maximum, worth(events, params)[order]), np.bincount(group), params),
-            purchases,
-            extreme(np.minimum, age),
-            np.where(purchases > 0, extreme(np.minimum, age, bought), NEVER),
-            extreme(np.maximum, age, bought),
-            np.bincount(group[kind == Kind.VIEW.value], minlength=count) > 0,
-        )
+        key, last, columns = _summed(events, params, clock, _people(events, guests_from) * size + events.item)
         # Chance settles ties, so that ids mean nothing within one order.
-        by_time = sort_with_order((last - last.min(initial=0) << 8) + (scramble(key) * 256).astype(np.int64))[1]
-        by_time = by_time[sort_with_order(columns[0][by_time].astype(np.int64))[1]]
-        shopper = np.where(who[arrivals] < guests_from, who[arrivals], 0).astype(np.int32)
-        return cls(*[*(column[by_time] for column in columns), shopper])
+        last = (last - last.min(initial=0) << 8) + (scramble(key) * 256).astype(np.uint8)
+        order = sort_with_order(last)[1]
+        del last
+        columns["item"] = (key % size).astype(np.int32)
+        key //= size
+        arrivals = changes(key)
+        order = order[sort_with_order(key[order])[1]]
+        for name, column in columns.items():
+            columns[name] = column[order]
+        shopper = np.where(key[arrivals] < guests_from, key[arrivals], 0).astype(np.int32)
+        return cls(person=np.cumsum(arrivals, dtype=np.int32) - 1, shopper=shopper, **columns)
 
     def __getitem__(self, chosen: Array) -> Self:
         at = np.flatnonzero(chosen)
         return replace(self, **{name: getattr(self, name)[at] for name in list(self.__dataclass_fields__)[:-1]})
 
-    @cached_property
+    @property
     def breadth(self) -> Array:
         """For each touch, how many products its person has touched."""
         return np.bincount(self.person).astype(np.float32)[self.person]
@@ -98,6 +81,35 @@ def bounded(item: Array, weight: Array, by_customer: Array, days: Array | int = 
     allowance = STRANGERS_SHARE * np.bincount(item, weight * by_customer) + STRANGERS * days
     scale = allowance / (allowance + np.bincount(item, weight * ~by_customer))
     return np.where(by_customer, weight, weight * scale.astype(np.float32)[item])
+
+
+def _summed(events: Events, params: Params, clock: Clock, key: Array) -> tuple[Array, Array, dict[str, Array]]:
+    """The distinct keys, each one's last time, and its columns. At ten million events, each array let go matters."""
+    weights = worth(events, params)
+    key, order = sort_with_order(key)
+    counted = weights[order] > 0
+    key, order = key[counted], order[counted].astype(np.int32)
+    new = changes(key)
+    key, group = key[new], np.cumsum(new, dtype=np.int32) - 1
+    kind = events.kind[order]
+    bought = np.flatnonzero(kind == Kind.PURCHASE.value)
+
+    def extreme(which: np.ufunc, values: Array, start: float, among: Array | slice = slice(None)) -> Array:
+        found = np.full(len(key), start, values.dtype)
+        which.at(found, group[among], values)
+        return found
+
+    ages, viewed = clock.age(events.time[order[bought]]), np.zeros(len(key), bool)
+    viewed[group[kind == Kind.VIEW.value]] = True
+    columns = {
+        "strength": strength(extreme(np.maximum, weights[order], 0), np.bincount(group), params),
+        "purchases": np.bincount(group[bought], minlength=len(key)).astype(np.float32),
+        "bought_age": extreme(np.minimum, ages, float(NEVER), bought),
+        "first_bought_age": extreme(np.maximum, ages, 0, bought),
+        "viewed": viewed,
+    }
+    last = extreme(np.maximum, events.time[order], events.time.min(initial=0))
+    return key, last, columns | {"age": clock.age(last)}
 
 
 def _people(events: Events, guests_from: int) -> Array:
