@@ -14,9 +14,9 @@ import numpy as np
 
 from cfrecommend.engine.events import Events, Kind, Shop
 from cfrecommend.engine.grouping import grouped
-from cfrecommend.engine.learning import learn
-from cfrecommend.engine.model import Model
+from cfrecommend.engine.modelling.model import Model
 from cfrecommend.engine.params import Params
+from cfrecommend.engine.training.learning import learn
 
 DISCOUNTS = 1 / np.log2(np.arange(2, 22))
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cfrecommend.engine.metrics import DISCOUNTS
+from cfrecommend.engine.training.metrics import DISCOUNTS
 
 TOP = len(DISCOUNTS)
 MOST_CASES = 2000

@@ -65,7 +65,7 @@ def _measure(side: str, repeats: int) -> dict[str, float]:
 
 def _ours(repeats: int) -> dict[str, float]:
     from cfrecommend.building.rebuild import rebuild
-    from cfrecommend.engine.model import Model
+    from cfrecommend.engine.modelling.model import Model
     from cfrecommend.engine.params import Params
 
     Model(shops.generate(2_000), Params()).ranker()

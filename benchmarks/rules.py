@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 
 from benchmarks import shops
 from benchmarks.races import Row, read_sets, sets, timed
-from cfrecommend.engine.itemsets import Level, frequent_itemsets
+from cfrecommend.engine.kernels.itemsets import Level, frequent_itemsets
 
 MAX_SIZE, LIMIT = 3, 10_000_000
 

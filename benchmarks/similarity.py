@@ -18,10 +18,10 @@ from sparse_dot_topn import sp_matmul_topn
 
 from benchmarks import shops
 from benchmarks.races import Row, read_gowalla, read_sets, timed
-from cfrecommend.engine.compiling import THREADS
+from cfrecommend.engine.kernels.compiling import THREADS
+from cfrecommend.engine.kernels.similarity import Neighbours, Similarity
+from cfrecommend.engine.modelling.ratings import Ratings
 from cfrecommend.engine.params import Params
-from cfrecommend.engine.ratings import Ratings
-from cfrecommend.engine.similarity import Neighbours, Similarity
 
 K = 50  # The peers count a product as its own neighbour, so they are asked for one more.
 

@@ -12,7 +12,11 @@ from cfrecommend import tracking
 
 # Messages are acknowledged on receipt. A late acknowledgement would bring back, again and again, a task that
 # runs out of memory; the lease and the schedule recover from a lost one.
-PATIENT: dict[str, Any] = {"autoretry_for": (OperationalError, InterfaceError), "default_retry_delay": 20, "max_retries": 3}
+PATIENT: dict[str, Any] = {
+    "autoretry_for": (OperationalError, InterfaceError),
+    "default_retry_delay": 20,
+    "max_retries": 3,
+}
 
 
 @shared_task(ignore_result=True, **PATIENT)

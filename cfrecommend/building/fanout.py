@@ -20,8 +20,8 @@ from cfrecommend.building.lease import LeaseLost, Run
 from cfrecommend.building.publishing import builds
 from cfrecommend.engine import archive
 from cfrecommend.engine.events import COLUMNS, Events, Products, Profiles, Shop
-from cfrecommend.engine.learned import Learned
-from cfrecommend.engine.model import Model
+from cfrecommend.engine.modelling.learned import Learned
+from cfrecommend.engine.modelling.model import Model
 from cfrecommend.engine.params import Params
 from cfrecommend.models import Build
 

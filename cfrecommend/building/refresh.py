@@ -12,8 +12,8 @@ from cfrecommend.building.publishing import builds
 from cfrecommend.building.snapshot import counted, joined
 from cfrecommend.building.sweep import sweep
 from cfrecommend.chunks import id_lists
-from cfrecommend.engine import refresh as engine
 from cfrecommend.engine.events import Array, Events, Kind
+from cfrecommend.engine.modelling import refresh as engine
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import Params
 from cfrecommend.models import Build, Experiment, ItemSimilarity, Job

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from cfrecommend.engine.events import Array
+from cfrecommend.engine.modelling.rules import Rule
 from cfrecommend.engine.rows import RULE, split
-from cfrecommend.engine.rules import Rule
 from cfrecommend.models import AssociationRule, Build, ItemSimilarity
 from cfrecommend.store import bulk
 from cfrecommend.store.dialect import alias

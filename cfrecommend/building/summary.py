@@ -12,7 +12,7 @@ from cfrecommend.building.blocks import Rows
 from cfrecommend.building.snapshot import Snapshot
 from cfrecommend.engine import rows
 from cfrecommend.engine.events import Array, Events, Kind
-from cfrecommend.engine.model import Model
+from cfrecommend.engine.modelling.model import Model
 
 DAY = 86_400
 DAYS = 90

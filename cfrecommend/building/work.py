@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 
 from cfrecommend.building import fanout, lease, rebuild, snapshot
 from cfrecommend.building.lease import Run, jobs
-from cfrecommend.engine.evaluation import TooLittleHistory, evaluate
 from cfrecommend.engine.params import Params
-from cfrecommend.engine.search import search
+from cfrecommend.engine.training.evaluation import TooLittleHistory, evaluate
+from cfrecommend.engine.training.search import search
 from cfrecommend.models import Job, Tuning
 from cfrecommend.store import live
 from cfrecommend.store.dialect import alias

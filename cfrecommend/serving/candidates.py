@@ -9,8 +9,8 @@ from django.db.models import Q
 
 from cfrecommend import catalog, profiles
 from cfrecommend.conf import conf
-from cfrecommend.engine.diversity import POOL, diversify
-from cfrecommend.engine.ranking import Ranking
+from cfrecommend.engine.answering.diversity import POOL, diversify
+from cfrecommend.engine.answering.ranking import Ranking
 from cfrecommend.identity import known_key
 from cfrecommend.serving import history
 from cfrecommend.serving.directory import Directory

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cfrecommend.engine.answering.history import MOST_EVENTS
 from cfrecommend.engine.events import Events, Kind
-from cfrecommend.engine.history import MOST_EVENTS
 from cfrecommend.models import Event
 from cfrecommend.serving.directory import Directory
 from cfrecommend.store import dialect

@@ -9,9 +9,9 @@ from typing import Any
 from django.core.signals import setting_changed
 from django.dispatch import receiver
 
+from cfrecommend.engine.answering.ranker import Ranker
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import Params
-from cfrecommend.engine.ranker import Ranker
 from cfrecommend.models import Experiment, Live, Tuning
 from cfrecommend.serving.directory import Directory
 from cfrecommend.serving.merchandising import Rulebook

@@ -16,7 +16,7 @@ NO_CLAIM = _("You may also like")
 
 @dataclass(frozen=True)
 class Widget:
-    name: str  # also that of the method of engine.ranker.Ranker that ranks it
+    name: str  # also that of the method of engine.answering.ranker.Ranker that ranks it
     subject: Literal["product", "products", "shopper"] | None
     heading: "StrOrPromise"
     padded: bool = False  # whether a short list is filled from best sellers

@@ -10,8 +10,8 @@ from django.core.management import CommandError, call_command
 from benchmarks import shops
 from cfrecommend import limits
 from cfrecommend.building import jobs, work
-from cfrecommend.engine import search
 from cfrecommend.engine.params import METHODS
+from cfrecommend.engine.training import search
 from cfrecommend.models import Event, Item, Job, Tuning
 from cfrecommend.store import live
 from tests.factories import buy, make_products

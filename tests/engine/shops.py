@@ -3,9 +3,9 @@
 import numpy as np
 
 from cfrecommend.engine.events import Events, Kind, Shop
-from cfrecommend.engine.learning import learn
-from cfrecommend.engine.model import Model
+from cfrecommend.engine.modelling.model import Model
 from cfrecommend.engine.params import Params
+from cfrecommend.engine.training.learning import learn
 
 START, HOUR, DAY = 1_600_000_000, 3600, 86_400
 SHELF, SHELVES = 10, 6  # products 1 to 10 suit one taste, 11 to 20 the next, and so on

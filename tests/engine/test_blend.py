@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cfrecommend.engine import shelf as cache
+from cfrecommend.engine.answering import shelf as cache
+from cfrecommend.engine.answering.history import MOST_EVENTS
+from cfrecommend.engine.answering.ranker import Ranker
 from cfrecommend.engine.events import Events, Kind, Products, Profiles, Shop
-from cfrecommend.engine.history import MOST_EVENTS
-from cfrecommend.engine.model import Model
+from cfrecommend.engine.modelling.model import Model
 from cfrecommend.engine.params import Params
-from cfrecommend.engine.ranker import Ranker
 from cfrecommend.engine.signals import SIGNALS
 from tests.engine.shops import DAY, HOUR, START, did, modelled, ranker_of, shelf, stored, tastes
 

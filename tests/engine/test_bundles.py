@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
-from cfrecommend.engine.bundles import CHANCE, Bundles
-from cfrecommend.engine.merging import apply_rules
+from cfrecommend.engine.answering.merging import apply_rules
+from cfrecommend.engine.modelling.bundles import CHANCE, Bundles
 from cfrecommend.engine.params import Params
 from tests.engine import textbook
 from tests.engine.textbook import orders

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cfrecommend.engine.answering.ranker import REASONS, Ranker
 from cfrecommend.engine.events import Events, Kind, Shop
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import MEASURES, METHODS, Params
-from cfrecommend.engine.ranker import REASONS, Ranker
 from cfrecommend.engine.signals import SIGNALS
 from tests.engine import textbook
 from tests.engine.shops import DAY, START, did, modelled, ranker_of, shelf, stored, tastes

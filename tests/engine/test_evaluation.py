@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cfrecommend.engine.evaluation import TooLittleHistory, classic_methods, evaluate
 from cfrecommend.engine.events import Events, Kind, Shop
-from cfrecommend.engine.metrics import Outcome, overall, verdict
 from cfrecommend.engine.params import Params
-from cfrecommend.engine.replay import Replay
-from cfrecommend.engine.search import search
+from cfrecommend.engine.training.evaluation import TooLittleHistory, classic_methods, evaluate
+from cfrecommend.engine.training.metrics import Outcome, overall, verdict
+from cfrecommend.engine.training.replay import Replay
+from cfrecommend.engine.training.search import search
 from tests.engine.textbook import orders
 
 ITEM_BASED = Params(method="item_based")

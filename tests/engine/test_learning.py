@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cfrecommend.engine import learning
 from cfrecommend.engine.clock import Clock
-from cfrecommend.engine.ease import PENALTY, Ease
 from cfrecommend.engine.events import Events, Kind, Shop
-from cfrecommend.engine.learned import Learned
-from cfrecommend.engine.learning import learn
-from cfrecommend.engine.model import Model
-from cfrecommend.engine.pages import fit_pairs
+from cfrecommend.engine.modelling.ease import PENALTY, Ease
+from cfrecommend.engine.modelling.learned import Learned
+from cfrecommend.engine.modelling.model import Model
 from cfrecommend.engine.params import Params
 from cfrecommend.engine.signals import SIGNALS
+from cfrecommend.engine.training import learning
+from cfrecommend.engine.training.learning import learn
+from cfrecommend.engine.training.pages import fit_pairs
 from cfrecommend.engine.weights import FIXED, FIXED_PAIR, Weights
 from tests.engine.shops import DAY, START, did, modelled, shelf, tastes
 

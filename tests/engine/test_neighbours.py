@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from cfrecommend.engine.answering.merging import merge_neighbours
 from cfrecommend.engine.events import Events, Kind, Products, Profiles, Shop
-from cfrecommend.engine.merging import merge_neighbours
+from cfrecommend.engine.modelling.ratings import ItemNeighbours, Ratings
+from cfrecommend.engine.modelling.shoppers import ShopperNeighbours
 from cfrecommend.engine.params import MEASURES, Params
-from cfrecommend.engine.ratings import ItemNeighbours, Ratings
-from cfrecommend.engine.shoppers import ShopperNeighbours
 from tests.engine.textbook import assert_best, orders, similarities
 
 PLAIN = Params(min_overlap=1, shrinkage=0, purchase_weight=1)

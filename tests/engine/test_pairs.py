@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfrecommend.engine.events import Events, Kind, Shop
-from cfrecommend.engine.model import Model
+from cfrecommend.engine.kernels.walk import Sequences, Walk
+from cfrecommend.engine.modelling.model import Model
 from cfrecommend.engine.params import Params
-from cfrecommend.engine.walk import Sequences, Walk
 from tests.engine.shops import did, ranker_of
 
 OTHERS = [[item] for item in range(20, 40)]

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from cfrecommend.engine import rows
+from cfrecommend.engine.answering.ranker import Ranker
 from cfrecommend.engine.events import Events, Kind, Products, Shop
-from cfrecommend.engine.model import Model
+from cfrecommend.engine.modelling.model import Model
+from cfrecommend.engine.modelling.refresh import refresh
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import Params
-from cfrecommend.engine.ranker import Ranker
-from cfrecommend.engine.refresh import refresh
 from tests.engine.textbook import orders
 
 OLD = [{1, 2}] * 6 + [{3}, {4}, {5}, {6}] * 5

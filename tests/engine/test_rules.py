@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfrecommend.engine.baskets import Baskets
 from cfrecommend.engine.events import Events, Kind
-from cfrecommend.engine.rules import TooManyRules, textbook_rules
+from cfrecommend.engine.modelling.baskets import Baskets
+from cfrecommend.engine.modelling.rules import TooManyRules, textbook_rules
 from tests.engine import textbook
 from tests.engine.textbook import orders
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.sparse import csr_array
 
+from cfrecommend.engine.kernels.similarity import Similarity, strongest
 from cfrecommend.engine.params import MEASURES
-from cfrecommend.engine.similarity import Similarity, strongest
 from tests.engine.textbook import assert_best, similarities
 
 scores = arrays(
@@ -106,7 +106,7 @@ def test_it_compiles_where_no_folder_is_writable():
     # This locator serves only notebooks, so numba finds nowhere to keep its cache.
     env = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     code = (
-        "import numpy; from cfrecommend.engine.selection import count_from as f;"
+        "import numpy; from cfrecommend.engine.kernels.selection import count_from as f;"
         "print(f(numpy.arange(5), 5, 3), f.stats.cache_path)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True).split() == ["2", "None"]

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from cfrecommend.engine.diversity import diversify
+from cfrecommend.engine.answering.diversity import diversify
 from cfrecommend.engine.events import Products
-from cfrecommend.engine.text import KEPT, Likeness, words
+from cfrecommend.engine.modelling.text import KEPT, Likeness, words
 
 
 def catalogue(*texts, category=0, price=np.nan, unlisted=()):

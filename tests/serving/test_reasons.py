@@ -1,7 +1,7 @@
 import pytest
 
 from cfrecommend import Reason
-from cfrecommend.engine.ranker import REASONS
+from cfrecommend.engine.answering.ranker import REASONS
 from cfrecommend.engine.signals import SIGNALS
 
 

@@ -6,9 +6,9 @@ from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from cfrecommend.building import snapshot
-from cfrecommend.engine.evaluation import Report, TooLittleHistory, classic_methods, evaluate
-from cfrecommend.engine.metrics import Estimate
 from cfrecommend.engine.params import Params
+from cfrecommend.engine.training.evaluation import Report, TooLittleHistory, classic_methods, evaluate
+from cfrecommend.engine.training.metrics import Estimate
 from cfrecommend.management.base import DatabaseCommand
 from cfrecommend.management.progress import ProgressLines
 from cfrecommend.models import Job, Tuning

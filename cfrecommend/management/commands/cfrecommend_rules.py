@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from cfrecommend import limits
 from cfrecommend.building import publishing, rules, snapshot
-from cfrecommend.engine.rules import Rule, textbook_rules
+from cfrecommend.engine.modelling.rules import Rule, textbook_rules
 from cfrecommend.management.base import DatabaseCommand
 from cfrecommend.models import Item
 from cfrecommend.spreadsheets import as_text

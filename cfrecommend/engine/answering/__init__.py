@@ -1,0 +1,1 @@
+"""Ranks products from a finished build. It needs only numpy, so web processes may import it."""

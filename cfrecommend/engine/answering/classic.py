@@ -1,0 +1,43 @@
+"""Answers "recommended for you" by one classic method alone."""
+
+import numpy as np
+
+from cfrecommend.engine import rows
+from cfrecommend.engine.answering.merging import apply_rules, merge_neighbours
+from cfrecommend.engine.answering.ranking import Ranking, names
+from cfrecommend.engine.answering.shelf import Shelf
+from cfrecommend.engine.events import Array, Events, Kind
+from cfrecommend.engine.interest import interest
+from cfrecommend.engine.params import Params
+
+MOST_SOURCES = 200
+
+
+def item_based(history: Events, params: Params, shelf: Shelf) -> Ranking:
+    sources, scores = _sources(history, params)
+    items, scores, behind = merge_neighbours(sources, scores, shelf.lists(sources.tolist(), "item_based"), params.merge)
+    return Ranking.ranked(items, scores, _because(behind, history), behind)
+
+
+def user_based(row: bytes | None) -> Ranking:
+    liked = rows.one_list(row, "user_based")
+    return Ranking.ranked(liked["item"], liked["score"], "similar_shoppers")
+
+
+def by_rules(history: Events, params: Params, shelf: Shelf) -> Ranking:
+    """The history is taken as one large cart."""
+    sources = _sources(history, params)[0].tolist()
+    rules, scores, behind = apply_rules(dict(zip(sources, shelf.lists(sources, "rules"), strict=True)))
+    return Ranking.ranked(rules["item"], scores, _because(behind, history), behind)
+
+
+def _sources(history: Events, params: Params) -> tuple[Array, Array]:
+    """The products of most interest, and that interest. A guest's events and their account's count as one's."""
+    liked = interest(Events(**{**vars(history), "shopper": np.ones(len(history), np.int32)}), params)
+    best = np.argsort(-liked.score, kind="stable")[:MOST_SOURCES]
+    return liked.item[best], liked.score[best]
+
+
+def _because(sources: Array, history: Events) -> Array:
+    bought = np.isin(sources, history.item[history.kind == Kind.PURCHASE])
+    return names(("because_viewed", "because_bought"), bought.astype(int))

@@ -1,0 +1,1 @@
+"""The compiled, threaded loops behind neighbours and rules."""

@@ -1,0 +1,1 @@
+"""Works out a build's overview and rows from a shop's events."""

@@ -1,0 +1,105 @@
+"""Which products are alike by their text, category and price. It needs no events, so it serves a new product."""
+
+import re
+import unicodedata
+import zlib
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cfrecommend.engine.events import Array, Products
+from cfrecommend.engine.grouping import changes, sort_with_order, starts_of
+from cfrecommend.engine.kernels.similarity import Neighbours, inverse_norms, strongest
+from cfrecommend.engine.rows import Lists
+
+KEPT, CANDIDATES = 20, 32
+TEXT_WEIGHT, CATEGORY_WEIGHT = 0.7, 0.3
+PRICE_WEIGHT = 0.2  # the share of its score that a product can lose by a very different price
+TEXT_LENGTH = 300  # characters read; the name comes first
+NAME_WORDS = 8  # the words that make a fingerprint
+# The shelf is in order of category and price. Of the products that share a word, only this many, side by side, meet.
+WORD_GROUP = 128
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, kana, Chinese characters and hangul
+_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+_PAIR = re.compile(f"(?=([{_UNSPACED}]{{2}}))")
+
+
+def words(text: str) -> list[str]:
+    """Words without case or a plural s; in scripts written without spaces, characters and pairs of them."""
+    text = unicodedata.normalize("NFKC", text[:TEXT_LENGTH]).casefold()
+    found = [word.removesuffix("s") for word in _WORD.findall(text) if word != "s"]
+    return list(dict.fromkeys(found if text.isascii() else found + _PAIR.findall(text)))
+
+
+class Likeness:
+    """The cosine of two texts' words, weighted by rarity, plus a shared category, less a difference in price."""
+
+    def __init__(self, products: Products) -> None:
+        self.products, size = products, len(products)
+        texts = [words(text) if listed else [] for text, listed in zip(products.text, products.listed, strict=True)]
+        vocabulary: dict[str, int] = {}
+        word = np.array([vocabulary.setdefault(w, len(vocabulary)) for w in chain.from_iterable(texts)], np.int64)
+        starts = starts_of(np.array([len(text) for text in texts], np.int32))
+        item = np.repeat(np.arange(size), np.diff(starts))
+        self.fingerprints = _fingerprints(list(vocabulary), word, item, starts)
+
+        rarity = np.log1p(np.count_nonzero(products.listed) / np.bincount(word)[word])
+        weight = rarity * inverse_norms(csr_array((rarity, word, starts), shape=(size, len(vocabulary))))[item]
+        weight *= TEXT_WEIGHT**0.5
+        shelf = np.argsort(np.lexsort((products.price, products.category)))
+        self.anywhere = _linked(item, _groups(word, shelf[item], WORD_GROUP), weight, size)
+
+        # The same again, with each category's words kept apart, and a faint link between neighbours on the shelf.
+        category = np.unique(products.category, return_inverse=True)[1]
+        own, shelved = products.category[item] != 0, np.flatnonzero(products.listed & (products.category != 0))
+        by_word = _groups(word[own] * size + category[item[own]], shelf[item[own]], WORD_GROUP)
+        by_shelf = _groups(category[shelved], shelf[shelved], CANDIDATES + 1)
+        self.within = _linked(
+            np.concatenate([item[own], shelved]),
+            np.concatenate([by_word + size, by_shelf]),
+            np.concatenate([weight[own], np.full(len(shelved), 1e-4)]),
+            size,
+        )
+
+    def lists(self, ids: Array) -> Lists:
+        own, category, price = np.asarray(ids, np.int64)[:, None], self.products.category, self.products.price
+        inside, outside = strongest(*self.within, CANDIDATES, rows=ids), strongest(*self.anywhere, KEPT, rows=ids)
+        elsewhere = (category[outside.ids] != category[own]) | (category[own] == 0)
+        other = np.hstack([inside.ids, outside.ids])
+        scores = np.hstack([(inside.scores + CATEGORY_WEIGHT) * (inside.scores > 0), outside.scores * elsewhere])
+        theirs = price[other]
+        cheaper, dearer = np.minimum(price[own], theirs), np.maximum(price[own], theirs)
+        priced = (cheaper > 0) & (dearer < np.inf)
+        ratio = np.divide(cheaper, dearer, out=np.ones(other.shape, np.float32), where=priced)
+        return Neighbours.best(other, scores * (1 - PRICE_WEIGHT * (1 - ratio)), KEPT).to_lists("similar")
+
+
+def _linked(item: Array, feature: Array, weight: Array, size: int) -> tuple[csr_array, csr_array]:
+    """The (products, features) matrix and its transpose."""
+    places = item.astype(np.int32), feature.astype(np.int32)
+    matrix = csr_array((weight.astype(np.float32), places), shape=(size, feature.max(initial=0) + 1))
+    return matrix, matrix.T.tocsr()
+
+
+def _groups(feature: Array, shelf: Array, most: int) -> Array:
+    """Splits the products with each feature into numbered, equal runs along the shelf, of at most that many."""
+    _, order = sort_with_order(feature.astype(np.int64) * (shelf.max(initial=0) + 1) + shelf)
+    first = changes(feature[order])
+    run = np.cumsum(first) - 1
+    lengths = np.bincount(run)
+    parts = -(-lengths // most)
+    place = np.arange(len(order)) - np.flatnonzero(first)[run]
+    groups = np.empty(len(order), np.int64)
+    groups[order] = starts_of(parts)[run] + place * parts[run] // lengths[run]
+    return groups
+
+
+def _fingerprints(vocabulary: list[str], word: Array, item: Array, starts: Array) -> Array:
+    """A 64-bit word for each product, in which each of its first words sets one bit. Diversity compares them."""
+    bits = np.array([1 << zlib.crc32(text.encode()) % 64 for text in vocabulary], np.uint64)
+    early = np.arange(len(word)) - starts[item] < NAME_WORDS
+    fingerprints = np.zeros(len(starts) - 1, np.uint64)
+    np.bitwise_or.at(fingerprints, item[early], bits[word[early]])
+    return fingerprints

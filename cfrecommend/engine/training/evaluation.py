@@ -1,0 +1,98 @@
+"""Scores a tuning on the shop's latest orders, beside best sellers and any rivals."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cfrecommend.engine.answering.ranker import Ranker
+from cfrecommend.engine.answering.ranking import Ranking
+from cfrecommend.engine.events import Shop
+from cfrecommend.engine.modelling.model import Model
+from cfrecommend.engine.params import METHODS, Params
+from cfrecommend.engine.training.learning import learn
+from cfrecommend.engine.training.metrics import Estimate, Outcome, overall, verdict
+from cfrecommend.engine.training.replay import Page, Replay, TooLittleHistory
+
+__all__ = ["Report", "TooLittleHistory", "classic_methods", "evaluate"]
+
+Progress = Callable[[str, float], None]
+
+
+def _item_neighbours(ranker: Ranker, item: int) -> Ranking:
+    (found,) = ranker.shelf.lists([item], "item_based")
+    return Ranking.ranked(found["item"], found["score"], "also_bought")
+
+
+# A rival named after a classic method answers on a product's page by that method too, if it can.
+PAGES: dict[str, Page | None] = {
+    "best_sellers": lambda ranker, item: ranker.best_sellers(),
+    "item_based": _item_neighbours,
+    "user_based": None,
+    "rules": lambda ranker, item: ranker.bought_together([item]),
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    cases: int
+    methods: dict[str, dict[str, Estimate]]  # ndcg, recall, hit_rate and coverage, for "tuning" and each rival
+    verdicts: dict[str, str]  # the tuning against each rival: "better", "worse" or "unclear"
+
+
+@dataclass(frozen=True)
+class Report:
+    days: float  # that were replayed
+    tasks: dict[str, Task]  # of discover, next and page, those with any cases
+    verdicts: dict[str, str]  # over all the tasks
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def classic_methods(params: Params) -> dict[str, Params]:
+    """Each method other than the blend, with this tuning's measures and limits, as rivals for evaluate()."""
+    return {method: replace(params, method=method) for method in METHODS if method != "blend"}
+
+
+def evaluate(
+    shop: Shop,
+    params: Params,
+    *,
+    rivals: Mapping[str, Params] | None = None,
+    days: float | None = None,
+    progress: Progress = lambda stage, fraction: None,
+) -> Report:
+    """Replays the last few days, or by default the latest tenth of purchases. Raises TooLittleHistory.
+
+    Everything, the blend's weights included, is made afresh from the events before those.
+    """
+    replay = Replay(shop, days)
+    # The yardstick stays the same whatever the tuning makes of purchases and diversity.
+    tunings = {"tuning": params, **(rivals or {}), "best_sellers": Params(method="best_sellers")}
+    blends = [tuning for tuning in tunings.values() if tuning.method == "blend"]
+    # A draft goes live with the weights that the live tuning has learned, so a rival's are shared in the same way.
+    learned = learn(replay.past, blends[-1], None, lambda stage, done: progress(stage, done / 2)) if blends else None
+    outcomes: dict[str, dict[str, Outcome]] = {}
+    for done, (name, tuning) in enumerate(tunings.items()):
+        progress("evaluating", (1 + done / len(tunings)) / 2)
+        outcomes[name] = replay.run(Model(replay.past, tuning, learned), PAGES.get(name, Ranker.also_bought))
+    progress("evaluating", 1)
+
+    catalogue, ours = int(np.count_nonzero(shop.products.listed)), outcomes["tuning"]
+    tasks = {}
+    for task, outcome in ours.items():
+        answers = {name: found[task] for name, found in outcomes.items() if task in found}
+        tasks[task] = Task(
+            cases=len(outcome.lists),
+            methods={name: answer.figures(catalogue) for name, answer in answers.items()},
+            verdicts={
+                name: verdict(outcome, answer, len(ours)) for name, answer in answers.items() if name != "tuning"
+            },
+        )
+    names = list(tunings)[1:]
+    verdicts = {
+        name: overall(task.verdicts[name] for task in tasks.values() if name in task.verdicts) for name in names
+    }
+    return Report(replay.days, tasks, verdicts)
