@@ -1,9 +1,9 @@
 """The shop's products. No other module touches the product model."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any, cast
 
@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from cfrecommend import limits
 from cfrecommend.chunks import KEYS_PER_QUERY, chunked
-from cfrecommend.conf import conf
+from cfrecommend.conf import Settings, conf
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,18 @@ def everything() -> QuerySet[Any]:
 
 def available(request: HttpRequest | None = None) -> QuerySet[Any]:
     """The products that may be shown now."""
-    rule, products = conf().AVAILABLE, model()._default_manager.order_by()
+    rule, manager = conf().AVAILABLE, model()._default_manager
     if isinstance(rule, str):
-        return cast(QuerySet[Any], import_string(rule)(products, request))
-    return products.filter(**rule)
+        return cast(QuerySet[Any], import_string(rule)(manager.order_by(), request))
+    if type(manager).get_queryset is Manager.get_queryset:  # one of the shop's own may go by the site or the time
+        return _filtered(conf()).all()
+    return _filtered.__wrapped__(conf())
+
+
+@lru_cache(maxsize=1)
+def _filtered(wiring: Settings) -> QuerySet[Any]:
+    """Copying a query takes a fifth of the time that building it does."""
+    return model()._default_manager.order_by().filter(**cast(Mapping[str, Any], wiring.AVAILABLE))
 
 
 def key_of(product: object) -> str:

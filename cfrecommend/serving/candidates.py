@@ -60,7 +60,7 @@ class Candidates:
     def _padding(self) -> Iterator[Candidate]:
         if not self.question.widget.padded:
             return
-        if self.question.widget.name == "similar_to" and self.about:  # it may be newer than the build
+        if self.question.widget.name == "similar_to" and self.about and self.about[0] not in self.directory.ids:
             yield from self._from_catalogue(SAME_CATEGORY, catalog.in_category_of(self.about[0]))
         best = self.source.ranker.best_sellers()
         yield from (Candidate(each.key, 0.0, FILLER) for each in self._walk(best))
@@ -102,9 +102,9 @@ def gather(question: Question, source: Source, rules: Rulebook, *, best_sellers:
         else:
             ranking = getattr(ranker, widget.name)(past.events)
     else:
-        items = [directory.ids.get(key, 0) for key in about]
-        arguments = {None: (), "product": items or [0], "products": [items]}[widget.subject]
-        ranking = getattr(ranker, widget.name)(*arguments)
+        items = tuple(directory.ids.get(key, 0) for key in about)
+        arguments = {None: (), "product": items or (0,), "products": (items,)}[widget.subject]
+        ranking = (source.rank if len(items) > 1 else source.remembered)(widget.name, *arguments)  # a cart is someone's
     if best_sellers:
         ranking = ranker.best_sellers()
     steering = rules.steering(widget, about)

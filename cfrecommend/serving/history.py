@@ -11,19 +11,20 @@ from cfrecommend.serving.directory import Directory
 from cfrecommend.store import dialect
 
 SHOPPER = "(SELECT id FROM cfrecommend_shopper WHERE shop_key = %s)"
-EVENTS = f"""
-    SELECT shopper_id, item_id, kind, time, COALESCE(order_id, 0) AS basket, {Event.AMOUNT} AS amount
-    FROM cfrecommend_event WHERE shopper_id = {SHOPPER} AND {Event.COUNTS}"""
+THEIRS = f"FROM cfrecommend_event WHERE shopper_id = {SHOPPER} AND {Event.COUNTS}"
 RECENT = f"""
-    SELECT latest.*, NULL FROM ({EVENTS} ORDER BY time DESC, id DESC LIMIT {MOST_EVENTS}) latest
+    SELECT latest.*, NULL FROM (
+        SELECT shopper_id, item_id, kind, time, COALESCE(order_id, 0) AS basket, {Event.AMOUNT} AS amount
+        {THEIRS} ORDER BY time DESC, id DESC LIMIT {MOST_EVENTS}
+    ) latest
     UNION ALL
     SELECT 0, 0, 0, 0, 0, 0, packed FROM cfrecommend_shoppersimilarity WHERE shopper_id = {SHOPPER} AND build_id = %s"""
-PURCHASES = f"{EVENTS} AND kind = {Kind.PURCHASE} ORDER BY time DESC, id DESC"
+EARLIER = f"SELECT item_id, MAX(time) {THEIRS} AND kind = {Kind.PURCHASE} AND time <= %s GROUP BY item_id"
 
 
 @dataclass(frozen=True)
 class History:
-    events: Events  # oldest first, with variants rolled up
+    events: Events  # oldest first within a second, with variants rolled up
     row: bytes | None
     directory: Directory  # which knows every product in the events
 
@@ -38,8 +39,10 @@ class History:
 def read(shopper: str | None, build: int, directory: Directory) -> History:
     found = dialect.query(RECENT, [shopper, shopper, build]) if shopper else ()
     rows = [row[:-1] for row in found if row[-1] is None]
-    if len(rows) == MOST_EVENTS:
-        rows = [row for row in rows if row[2] != Kind.PURCHASE] + list(dialect.query(PURCHASES, [shopper]))
+    if len(rows) == MOST_EVENTS:  # of what came before, only the last purchase of each other product is needed
+        (own, _, _, oldest, *_), seen = rows[-1], {row[1] for row in rows if row[2] == Kind.PURCHASE}
+        earlier = dialect.query(EARLIER, [shopper, oldest])
+        rows += [(own, item, Kind.PURCHASE.value, time, 0, 1) for item, time in earlier if item not in seen]
     events = Events.of(reversed(rows))
     items = events.item.tolist()
     directory = directory.including(set(items))

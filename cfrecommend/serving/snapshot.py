@@ -1,15 +1,18 @@
 """What one process remembers of the live build and of staff's decisions. Nothing in it belongs to a shopper."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import inf
 from time import monotonic
 from typing import Any
+from weakref import proxy
 
 from django.core.signals import setting_changed
 from django.dispatch import receiver
 
 from cfrecommend.engine.answering.ranker import Ranker
+from cfrecommend.engine.answering.ranking import Ranking
 from cfrecommend.engine.overview import Overview
 from cfrecommend.engine.params import Params
 from cfrecommend.models import Experiment, Live, Tuning
@@ -18,6 +21,7 @@ from cfrecommend.serving.merchandising import Rulebook
 from cfrecommend.store import dialect, live
 
 POLL_SECONDS = 2.0
+MOST_RANKINGS = 4_000
 ROWS = "SELECT item_id, packed FROM cfrecommend_itemsimilarity WHERE build_id = %s AND item_id IN ({})"
 
 
@@ -29,6 +33,15 @@ class Source:
     params: Params
     ranker: Ranker
     directory: Directory
+
+    def rank(self, widget: str, *arguments: object) -> Ranking:
+        ranking: Ranking = getattr(self.ranker, widget)(*arguments)
+        return ranking
+
+    @cached_property
+    def remembered(self) -> Callable[..., Ranking]:
+        """`rank`, for the products that are asked about most."""
+        return lru_cache(MOST_RANKINGS)(partial(Source.rank, proxy(self)))  # no cycle keeps an old build in memory
 
 
 @dataclass

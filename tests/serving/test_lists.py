@@ -4,6 +4,7 @@ import sys
 import pytest
 from asgiref.sync import async_to_sync
 from django.db import connection
+from django.db.models import Manager
 from django.test.utils import CaptureQueriesContext
 
 import cfrecommend
@@ -124,6 +125,19 @@ def test_a_callable_decides_for_each_request(built, wire, rf):
     assert built[1] in of(also_bought(built[0], request=rf.get("/")))
     assert built[1] not in of(also_bought(built[0]))
     assert built[1] in of(also_bought(built[0], request=rf.get("/")))
+
+
+def test_a_manager_of_the_shops_own_is_asked_on_every_call(built, monkeypatch):
+    hidden = []
+
+    class Changing(Manager):
+        def get_queryset(self):
+            return Product._base_manager.exclude(pk__in=hidden)
+
+    monkeypatch.setattr(Product._meta, "default_manager", Changing())
+    assert built[1] in of(also_bought(built[0]))
+    hidden.append(built[1].pk)
+    assert built[1] not in of(also_bought(built[0]))
 
 
 def test_variants_count_for_their_parent_and_never_appear(products, rebuild):

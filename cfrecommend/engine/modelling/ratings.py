@@ -24,9 +24,9 @@ class Ratings:
     @classmethod
     def of(cls, events: Events, params: Params, size: int) -> Self:
         guests = (events.shopper == 0) & (events.order > 0)
-        last = events.order.max(initial=0, where=guests)
+        last = np.int64(events.order.max(initial=0, where=guests))
         # Guests' orders are numbered first, so that each is scored as a shopper of its own.
-        owner = np.where(guests, last + 1 - events.order, (events.shopper + np.int64(last)) * (events.shopper > 0))
+        owner = np.where(guests, last + 1 - events.order, (events.shopper + last) * (events.shopper > 0))
         scores = interest(replace(events, shopper=owner), params)
         starts = np.flatnonzero(changes(scores.shopper) & (scores.shopper > 0))
         owners = scores.shopper[starts].astype(np.int64) - last
