@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
-from benchmarks import footprint, host, importing, load, rebuild, rules, serving, shops, similarity
+from django.core.management import call_command
+
+from benchmarks import admin, footprint, host, importing, load, rebuild, rules, serving, shops, similarity
 from benchmarks.races import Row
 
-PARTS = ("similarity", "rules", "import", "rebuild", "serving", "load")
+PARTS = ("similarity", "rules", "import", "rebuild", "serving", "admin", "load")
 TYPICAL = 1_000_000  # events; the parts whose peer would take an hour on more stop here
 
 
@@ -28,28 +30,31 @@ def main() -> None:
         show(rules.measure(args.data, args.events))
     if "import" in args.only:
         show(row for vendor in args.database for row in importing.results(vendor, modest, files))
-    if "rebuild" in args.only:
-        show(rebuild.rows(args.database, args.events, files))
-    if {"serving", "load"} & set(args.only):
-        for vendor, source in product(args.database, [*files[:1], *args.events]):
+    if parts := {"rebuild", "serving", "admin", "load"} & set(args.only):
+        rebuild.compile_kernels()
+        for source, vendor in product([*files[:1], *args.events], args.database):
+            wanted = {"admin": source == max(args.events), "load": source == max(modest, default=None)}
             with host.project(vendor):
-                serve(source, args.only, typical=source == max(modest, default=None))
+                in_one_shop(source, {part for part in parts if wanted.get(part, True)})
 
 
-def serve(source: Path | int, parts: list[str], *, typical: bool) -> None:
-    from cfrecommend.building.rebuild import rebuild
-
-    if not (typical or "serving" in parts):
-        return
+def in_one_shop(source: Path | int, parts: set[str]) -> None:
     if isinstance(source, Path):
         host.fill_from(source)
     else:
         host.fill(shops.generate(source))
-    rebuild()
     name = source.name if isinstance(source, Path) else f"{source:,} simulated events"
+    if "rebuild" in parts:
+        show(rebuild.measure(name))
+    else:
+        call_command("cfrecommend_rebuild", verbosity=0)
     if "serving" in parts:
         show(serving.measure(name))
-    if typical and "load" in parts:
+    if "admin" in parts:
+        print("\n| admin page | first visit | later |\n| --- | --- | --- |")
+        for page, first, later in admin.measure():
+            print(f"| {page} | {figure(first, page)} | {figure(later, page)} |", flush=True)
+    if "load" in parts:
         show(footprint.measure(name))
         print("\n| request | state | a second | 99th percentile |\n| --- | --- | --- | --- |")
         for what, state, rate, slowest in load.measure():

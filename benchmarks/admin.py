@@ -1,11 +1,11 @@
-"""Times each admin page on a generated shop: python -m benchmarks.admin [--events N] [--database postgresql]"""
+"""Times each admin page on a generated shop."""
 
-import argparse
 import time
+from collections.abc import Iterator
 from datetime import timedelta
 from statistics import median
 
-from benchmarks import host, shops
+from benchmarks import host
 
 PAGES = [
     "dashboard/",
@@ -66,8 +66,8 @@ def add_results() -> None:
     host._settle()
 
 
-def measure() -> None:
-    """The first visit and the median of five more, for the busiest product and the busiest shopper."""
+def measure() -> Iterator[tuple[str, float, float]]:
+    """Each page, its first visit and the median of three more, for the busiest product and the busiest shopper."""
     from django.contrib.auth.models import User
     from django.db.models import Count
     from django.test import Client
@@ -77,32 +77,14 @@ def measure() -> None:
     def busiest(column: str) -> int:
         return Event.objects.values_list(column).annotate(events=Count("*")).order_by("-events")[0][0]
 
+    add_results()
     client, subjects = Client(SERVER_NAME="localhost"), {"product": busiest("item"), "shopper": busiest("shopper")}
     client.force_login(User.objects.get(is_superuser=True))
     client.get("/admin/")  # which loads the URLs and templates, as a process does once
-    print("| page | first, ms | then, ms |\n| --- | --- | --- |")
     for page in PAGES:
         times = []
-        for _ in range(6):
+        for _ in range(4):
             start = time.perf_counter()
             assert client.get("/admin/cfrecommend/" + page.format(**subjects)).status_code == 200, page
-            times.append(1000 * (time.perf_counter() - start))
-        print(f"| {page} | {times[0]:.0f} | {median(times[1:]):.0f} |", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=10_000_000)
-    parser.add_argument("--database", choices=["sqlite", *host.SERVERS], default="sqlite")
-    options = parser.parse_args()
-    with host.project(options.database):
-        from cfrecommend.building.rebuild import rebuild
-
-        host.fill(shops.generate(options.events))
-        rebuild()
-        add_results()
-        measure()
-
-
-if __name__ == "__main__":
-    main()
+            times.append(time.perf_counter() - start)
+        yield page, times[0], median(times[1:])

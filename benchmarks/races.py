@@ -1,4 +1,4 @@
-"""What the similarity and rule benchmarks share: their timing, and their inputs as sparse matrices."""
+"""What the benchmarks share: a row of results, timing, and inputs as sparse matrices."""
 
 import gzip
 from collections.abc import Callable
@@ -7,7 +7,6 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 
 Row = tuple[str, str, float, str, float]  # what, input, our seconds, peer, the peer's seconds
@@ -27,12 +26,16 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 
 def sets(rows: Any, columns: Any) -> csr_array:
     """A matrix with a 1 for each distinct pair of labels."""
+    import pandas as pd  # which would add to the memory that other benchmarks measure
+
     places = tuple(pd.factorize(np.asarray(labels))[0].astype(np.int32) for labels in (rows, columns))
     return csr_array((np.ones(len(rows), bool), places)).astype(np.float32)
 
 
 def read_sets(path: Path, rows: str, columns: str) -> csr_array:
     """From two columns of a file in the import format."""
+    import pandas as pd
+
     table = pd.read_csv(path, usecols=[rows, columns], dtype=str).dropna()
     return sets(table[rows], table[columns])
 
