@@ -10,7 +10,7 @@ from typing import Any, cast
 from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import connections
-from django.db.models import CharField, IntegerField, Model, Q, QuerySet
+from django.db.models import CharField, IntegerField, Manager, Model, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
