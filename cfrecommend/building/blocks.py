@@ -1,6 +1,7 @@
 """A build's rows, cut into blocks that any process can work out and write, once or twice, with the same result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,16 +38,22 @@ class Block:
         found = self.stored(build).order_by(self.column).values_list(self.column, "packed")
         return [(number, bytes(packed)) for number, packed in found]
 
-    def make(self, model: Model, build: int, run: Run) -> Rows | None:
-        """Work out and write the rows, unless that has been done."""
-        stored = self.stored(build)
-        if stored.exists():
-            return None
-        rows = model.product_rows(self.ids) if self.stage == Job.Stage.PRODUCTS else model.shopper_rows(self.ids)
-        with run.writing():
-            if not stored.exists():
-                bulk.load_packed(stored.model._meta.db_table, self.column, build, rows)
-        return rows
+    def work_out(self, model: Model) -> Rows:
+        return model.product_rows(self.ids) if self.stage == Job.Stage.PRODUCTS else model.shopper_rows(self.ids)
+
+
+def make(parts: Sequence[Block], model: Model, build: int, run: Run) -> Iterator[Rows | None]:
+    """Each block's rows, once written, or None if another process wrote them. The next is worked out meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        work = (None if block.stored(build).exists() else pool.submit(block.work_out, model) for block in parts)
+        ahead = next(work, None)
+        for block in parts:
+            rows, ahead = ahead and ahead.result(), next(work, None)
+            if rows:
+                with run.writing():
+                    if not (stored := block.stored(build)).exists():
+                        bulk.load_packed(stored.model._meta.db_table, block.column, build, rows)
+            yield rows
 
 
 def cut(model: Model, size: int) -> list[Block]:

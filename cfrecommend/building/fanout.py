@@ -55,7 +55,8 @@ def help_with(job: int, build: int, size: int, number: int) -> bool:
     try:
         if name := unfinished.values_list("snapshot", flat=True).first():
             model = _model(name)
-            return blocks.cut(model, size)[number].make(model, build, Run(job, helping=True)) is not None
+            [rows] = blocks.make([blocks.cut(model, size)[number]], model, build, Run(job, helping=True))
+            return rows is not None
     except LeaseLost:
         pass
     except Exception:

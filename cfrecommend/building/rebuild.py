@@ -6,7 +6,7 @@ from django.db import Error
 from django.db.models import Count, Sum
 from django.utils import timezone
 
-from cfrecommend.building import blocks, fanout, lease, publishing, relearning, rules, snapshot, summary
+from cfrecommend.building import blocks, fanout, lease, memory, publishing, relearning, rules, snapshot, summary
 from cfrecommend.building.lease import LeaseLost, Progress, Run
 from cfrecommend.building.publishing import builds, params_of
 from cfrecommend.building.sweep import sweep
@@ -49,6 +49,8 @@ def perform(
             with suppress(Error, LeaseLost):  # then the next run does it
                 sweep(run)
         raise
+    del maker
+    memory.give_back()
     sweep(run)
     run.result = {"build": build.pk, "held": build.state == Build.State.HELD}
     return build
@@ -92,6 +94,7 @@ class _Maker:
     def _read(self) -> None:
         self.erasures = _erasures()
         self.snapshot = snapshot.take(self.run.within(Stage.READING, 0, 0.15))
+        memory.give_back()
 
     def _finished(self, tuning: Tuning | None) -> Build:
         """A build that lacks only its pointer."""
@@ -116,17 +119,21 @@ class _Maker:
             run.report(Stage.LEARNING, 0.15 + 0.45 * fraction)
 
         lesson = relearning.lesson(source, tuning, before, afresh=self.learn, progress=learning)
+        memory.give_back()
         model, tally = Model(source.shop, params, lesson.learned), summary.Tally()
+        build.overview, build.learned = model.overview.to_bytes(), lesson.learned.to_bytes()
+        memory.give_back()
         parts, start = blocks.cut(model, blocks.SIZE), run.state["progress"]
         if self.fan_out and len(parts) > 1:
             fanout.invite(model, build, len(parts), run)
+        made = blocks.make(parts, model, build.pk, run)
         for number, block in enumerate(parts):
             run.report(block.stage, start + (0.95 - start) * number / len(parts))
-            rows = block.make(model, build.pk, run)
+            rows = next(made)
             if block.stage == Stage.PRODUCTS:
                 tally.add(rows or block.rows(build.pk))
         fanout.discard(build, run)
-        build.overview, build.learned = model.overview.to_bytes(), lesson.learned.to_bytes()
+        memory.give_back()
         build.summary = summary.summarise(source, model, tally) | {"learned_on": lesson.basis}
         build.finished = timezone.now()
         build.summary["seconds"] = (build.finished - build.started).total_seconds()

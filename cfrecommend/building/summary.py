@@ -14,7 +14,7 @@ from cfrecommend.engine import rows
 from cfrecommend.engine.events import Array, Events, Kind
 from cfrecommend.engine.modelling.model import Model
 
-DAY = 86_400
+DAY, QUARTER = 86_400, 900
 DAYS = 90
 LISTS = {
     "also_bought": "also_bought",
@@ -85,16 +85,22 @@ def by_day(events: Events) -> dict[str, dict[str, int]]:
     """Counts by kind, for the last `DAYS` days that have events, in the shop's time zone."""
     if not len(events):
         return {}
-    universal = np.clip(events.time // DAY, 1, None)
-    busy = np.flatnonzero(np.bincount(universal))[-2 * DAYS :]
+    # Every zone's days start on a quarter of an hour, so one count by those replaces a search for each event.
+    cells = events.time // QUARTER
+    first = max(int(cells.min()), DAY // QUARTER)
+    cells -= first
+    np.maximum(cells, 0, out=cells)
+    cells *= 8
+    cells += events.kind
+    tallies = np.bincount(cells)
+    filled = np.flatnonzero(tallies)
+    times = (filled // 8 + first) * QUARTER
+    busy = np.unique(times // DAY)[-2 * DAYS :]
     days = [date(1970, 1, 1) + timedelta(day) for day in np.unique([busy - 1, busy, busy + 1]).tolist()]
     starts = [int(datetime.combine(day, time(), timezone.get_default_timezone()).timestamp()) for day in days]
-    recent = events.time >= starts[0]
-    # Every zone's days start on a quarter of an hour, so a table of those replaces a search for each event.
-    quarters = (events.time[recent] - starts[0]) // 900
-    day_of = np.searchsorted(starts, starts[0] + 900 * np.arange(quarters.max(initial=0) + 1), "right") - 1
-    counts = np.bincount(day_of[quarters] * 8 + events.kind[recent], minlength=len(days) * 8).reshape(-1, 8).tolist()
-    found = [(day.isoformat(), row) for day, row in zip(days, counts, strict=True) if any(row)]
+    counts = np.zeros((len(days) + 1, 8), np.int64)  # the first row is for all that came before
+    np.add.at(counts, (np.searchsorted(starts, times, "right"), filled % 8), tallies[filled])
+    found = [(day.isoformat(), row) for day, row in zip(days, counts[1:].tolist(), strict=True) if any(row)]
     return {day: {kind.name.lower(): row[kind] for kind in Kind if row[kind]} for day, row in found[-DAYS:]}
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
+from operator import call
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Model:
     @cached_property
     def overview(self) -> Overview:
         # Each of these keeps only one core busy, so they run side by side.
-        in_threads(partial(getattr, self), ("_likeness", "touches", "_orders"))
+        in_threads(partial(getattr, self), ("touches", "_likeness", "_orders"))
         products, orders = self.shop.products, self._orders
         return Overview(
             self.clock,
@@ -84,16 +85,18 @@ class Model:
         return int(self._bundles.total)
 
     def product_rows(self, ids: Array) -> list[tuple[int, bytes]]:
-        ids = np.asarray(ids, np.int64)
-        lists = self._followed(ids)
-        lists |= {
-            "also_bought": self._pairs.lists(ids, lists["related"]),
-            "also_viewed": self._links.lists("also_viewed", ids),
-            "rules": self._bundles.lists(ids),
-        }
-        if self.params.method == "item_based":
-            lists["item_based"] = self._items.lists(ids)
-        return _packed(ids, lists)
+        ids, pairs, links = np.asarray(ids, np.int64), self._pairs, self._links
+
+        def linked() -> dict[str, rows.Lists]:
+            lists = self._followed(ids)
+            return lists | {"also_bought": pairs.lists(ids, lists["related"])}
+
+        def others() -> dict[str, rows.Lists]:
+            lists = {"rules": self._bundles.lists(ids), "also_viewed": links.lists("also_viewed", ids)}
+            return lists | ({"item_based": self._items.lists(ids)} if self.params.method == "item_based" else {})
+
+        first, second = in_threads(call, (linked, others))  # Each has steps that keep only one core busy.
+        return _packed(ids, first | second)
 
     def shopper_rows(self, ids: Array) -> list[tuple[int, bytes]]:
         return _packed(np.asarray(ids), self._shoppers.lists(ids)) if len(ids) else []

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,11 +11,13 @@ from cfrecommend.engine.behaviour import scramble, strength, worth
 from cfrecommend.engine.clock import Clock
 from cfrecommend.engine.events import Array, Events, Kind
 from cfrecommend.engine.grouping import changes, sort_with_order
+from cfrecommend.engine.kernels.compiling import in_threads
 from cfrecommend.engine.params import Params
 
 NEVER = np.float32(1e9)  # the age of what has not happened
 # All strangers together count for at most this much of a person, and this share of what a product's customers do.
 STRANGERS, STRANGERS_SHARE = 0.25, 0.1
+PART, SAMPLE = 400_000, 100  # events summed up at a time, roughly; one in so many decides where to cut
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,18 @@ class Touches:
     def of(cls, events: Events, params: Params, clock: Clock, size: int) -> Self:
         """From the events that are worth something."""
         guests_from = int(events.shopper.max(initial=0)) + 1
-        key, last, columns = _summed(events, params, clock, _people(events, guests_from) * size + events.item)
-        # Chance settles ties, so that ids mean nothing within one order.
-        last = (last - last.min(initial=0) << 8) + (scramble(key) * 256).astype(np.uint8)
-        order = sort_with_order(last)[1]
-        del last
-        columns["item"] = (key % size).astype(np.int32)
-        key //= size
-        arrivals = changes(key)
-        order = order[sort_with_order(key[order])[1]]
-        for name, column in columns.items():
-            columns[name] = column[order]
-        shopper = np.where(key[arrivals] < guests_from, key[arrivals], 0).astype(np.int32)
+        people = _people(events, guests_from)
+
+        def touched(among: tuple[int, int]) -> dict[str, Array]:
+            at = np.flatnonzero((people >= among[0]) & (people < among[1]))
+            return _in_order(*_summed(events[at], params, clock, people[at] * size + events.item[at]), size)
+
+        # A range of people at a time: that shares the cores, and small arrays need no fresh memory.
+        edges = [0, *np.sort(people[::SAMPLE])[PART // SAMPLE :: PART // SAMPLE].tolist(), people.max(initial=0) + 1]
+        parts = in_threads(touched, pairwise(edges))
+        columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+        arrivals = changes(who := columns.pop("person"))
+        shopper = np.where(who[arrivals] < guests_from, who[arrivals], 0).astype(np.int32)
         return cls(person=np.cumsum(arrivals, dtype=np.int32) - 1, shopper=shopper, **columns)
 
     def __getitem__(self, chosen: Array) -> Self:
@@ -84,7 +87,7 @@ def bounded(item: Array, weight: Array, by_customer: Array, days: Array | int = 
 
 
 def _summed(events: Events, params: Params, clock: Clock, key: Array) -> tuple[Array, Array, dict[str, Array]]:
-    """The distinct keys, each one's last time, and its columns. At ten million events, each array let go matters."""
+    """The distinct keys, each one's last time, and its columns."""
     weights = worth(events, params)
     key, order = sort_with_order(key)
     counted = weights[order] > 0
@@ -110,6 +113,14 @@ def _summed(events: Events, params: Params, clock: Clock, key: Array) -> tuple[A
     }
     last = extreme(np.maximum, events.time[order], events.time.min(initial=0))
     return key, last, columns | {"age": clock.age(last)}
+
+
+def _in_order(key: Array, last: Array, columns: dict[str, Array], size: int) -> dict[str, Array]:
+    """By person, and then by time. Chance settles ties, so that ids mean nothing within one order."""
+    order = sort_with_order((last - last.min(initial=0) << 8) + (scramble(key) * 256).astype(np.uint8))[1]
+    person, places = sort_with_order(key[order] // size)
+    order, columns["item"] = order[places], (key % size).astype(np.int32)
+    return {name: column[order] for name, column in columns.items()} | {"person": person}
 
 
 def _people(events: Events, guests_from: int) -> Array:
