@@ -72,7 +72,7 @@ def measure() -> Iterator[tuple[str, float, float]]:
     from django.db.models import Count
     from django.test import Client
 
-    from cfrecommend.models import Event
+    from cfrecommend.models import Event, Experiment
 
     def busiest(column: str) -> int:
         return Event.objects.values_list(column).annotate(events=Count("*")).order_by("-events")[0][0]
@@ -88,3 +88,4 @@ def measure() -> Iterator[tuple[str, float, float]]:
             assert client.get("/admin/cfrecommend/" + page.format(**subjects)).status_code == 200, page
             times.append(time.perf_counter() - start)
         yield page, times[0], median(times[1:])
+    Experiment.objects.all().delete()  # or half of the shoppers would see no widgets in what is measured next

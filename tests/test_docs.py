@@ -65,9 +65,9 @@ def test_json_examples_are_objects(name):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(name)):
-        target = PAGES[name].parent / (path or name)
-        assert target.exists(), path
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(name)):
+        target = PAGES[name].parent / (file or name)
+        assert target.exists(), file
         assert not anchor or anchor in map(slugify, re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)), anchor
 
 
