@@ -6,8 +6,10 @@ import re
 import pytest
 from django.contrib.sessions.backends.db import SessionStore
 from django.template import engines
+from django.urls import include, path
 from django.utils.text import slugify
 
+import cfrecommend
 from cfrecommend import conf, limits
 from cfrecommend.checks.wiring import check_wiring
 from cfrecommend.models import Fault
@@ -42,6 +44,8 @@ def shop(built, rf, django_user_model):
 @pytest.mark.parametrize("name", having("python"))
 def test_python_examples_run(name, shop, wire, django_capture_on_commit_callbacks):
     names = shop | {"INSTALLED_APPS": [], "DATABASES": {"default": {}}, "urlpatterns": []}
+    if name == "README.md":  # whose ten lines leave out their imports
+        names |= {"cfrecommend": cfrecommend, "include": include, "path": path}
     with django_capture_on_commit_callbacks(execute=True):
         for example in examples(name, "python"):
             exec(example, names)

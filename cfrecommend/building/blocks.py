@@ -48,7 +48,7 @@ def make(parts: Sequence[Block], model: Model, build: int, run: Run) -> Iterator
         work = (None if block.stored(build).exists() else pool.submit(block.work_out, model) for block in parts)
         ahead = next(work, None)
         for block in parts:
-            rows, ahead = ahead and ahead.result(), next(work, None)
+            rows, ahead = ahead.result() if ahead else None, next(work, None)
             if rows:
                 with run.writing():
                     if not (stored := block.stored(build)).exists():
