@@ -30,8 +30,9 @@ def pytest_runtest_setup(item):
         pytest.skip("starts real processes; set SYSTEM_TESTS=1")
     if item.get_closest_marker("server") and connection.vendor == "sqlite":
         pytest.skip("needs a database server; set DATABASE_URL")
-    if item.get_closest_marker("postgresql") and connection.vendor != "postgresql":
-        pytest.skip("is particular to PostgreSQL; set DATABASE_URL")
+    for vendor in ("postgresql", "sqlite"):
+        if item.get_closest_marker(vendor) and connection.vendor != vendor:
+            pytest.skip(f"is particular to {vendor}; DATABASE_URL chooses the database")
 
 
 def needs(variable):

@@ -13,8 +13,10 @@ from cfrecommend.store import dialect
 
 QUARTER = 900  # seconds; in every time zone, midnight falls on a quarter of an hour
 # An order `o` of which the shopper has kept something. One without prices has no revenue to show it.
-KEPT = f"""(o.revenue > 0 OR EXISTS (
-    SELECT 1 FROM cfrecommend_event WHERE order_id = o.id AND kind = {Event.Kind.PURCHASE} AND {Event.COUNTS}))"""
+# With EXISTS, PostgreSQL may choose to read every event once.
+KEPT = f"""(o.revenue > 0 OR (
+    SELECT 1 FROM cfrecommend_event WHERE order_id = o.id AND kind = {Event.Kind.PURCHASE} AND {Event.COUNTS} LIMIT 1
+) IS NOT NULL)"""
 CREDITED = f"""
     SELECT o.widget, o.time - o.time %% {QUARTER}, COUNT(*), SUM(o.revenue) FROM cfrecommend_order o
     WHERE o.widget IN ({{}}) AND o.time >= %s AND {KEPT} GROUP BY 1, 2"""

@@ -1,4 +1,5 @@
 import csv
+import re
 from io import StringIO
 
 import pytest
@@ -106,4 +107,7 @@ def test_no_page_counts_the_events(admin_client, built):
     with CaptureQueriesContext(connection) as queries:
         for name in "dashboard", "event", "results", "evidence":
             admin_client.get(url(f"{name}_changelist"))
-    assert [query for query in queries if "COUNT(" in query["sql"] and "cfrecommend_event" in query["sql"]] == []
+    counted = [re.search(r"COUNT\(.*?FROM \W?(\w+)", query["sql"], re.DOTALL) for query in queries]
+    assert {found[1] for found in counted if found} & {"cfrecommend_event", "cfrecommend_order"} == {
+        "cfrecommend_order"
+    }

@@ -130,10 +130,8 @@ def test_a_huge_compressed_file_is_refused_under_a_memory_cap(spawn, tmp_path):
     assert child.returncode == 1
 
 
+@pytest.mark.sqlite
 def test_on_sqlite_an_import_outwaits_another_writer(products, transactional_db):
-    if connection.vendor != "sqlite":
-        pytest.skip("only SQLite has one lock for all writers")
-
     def impatiently():
         connection.cursor().execute("PRAGMA busy_timeout = 10")
         return import_events(lines(products, 4), progress=lambda rows, done: done and read.set())

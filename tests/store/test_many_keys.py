@@ -11,14 +11,14 @@ from cfrecommend.models import Click, Event, Item, Order, Shopper
 from cfrecommend.tracking import save_order, save_refund
 from tests.shop.models import Product
 
+pytestmark = pytest.mark.sqlite
+
 LOWEST = 999  # of any SQLite that Django supports
 
 
 @pytest.fixture
 def many(db):
     """More products than a statement may have variables."""
-    if connection.vendor != "sqlite":
-        pytest.skip("is particular to SQLite")
     usual = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, LOWEST)
     yield Product.objects.bulk_create(Product(name="P") for _ in range(LOWEST + 100))
     connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, usual)

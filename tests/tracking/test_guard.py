@@ -109,9 +109,8 @@ def test_the_shops_lock_timeout_is_left_as_it_was(products):
     assert query("SHOW lock_timeout") == [("42s",)]
 
 
+@pytest.mark.sqlite
 def test_on_sqlite_our_writes_do_not_wait_as_long_as_the_shops_own(db):
-    if connection.vendor != "sqlite":
-        pytest.skip("is particular to SQLite")
     [(usual,)] = query("PRAGMA busy_timeout")
     query("PRAGMA busy_timeout = 30000")
     with guard.contained():
