@@ -89,9 +89,8 @@ def test_the_shop_can_write_until_the_last_step_and_is_not_doubled(
     assert kept() == {str(products[0].pk): 10}
 
 
+@pytest.mark.postgresql
 def test_the_backfills_cursor_ends_with_a_transaction_as_a_pooler_needs(products, transactional_db):
-    if connection.vendor != "postgresql":
-        pytest.skip("is particular to PostgreSQL; set DATABASE_URL")
     with bulk.streamed(type(products[0]).objects.values("pk"), 2) as rows:
         next(rows)
         assert query("SELECT is_holdable FROM pg_cursors WHERE name <> ''") == [(False,)]
