@@ -108,6 +108,6 @@ def test_no_page_counts_the_events(admin_client, built):
         for name in "dashboard", "event", "results", "evidence":
             admin_client.get(url(f"{name}_changelist"))
     counted = [re.search(r"COUNT\(.*?FROM \W?(\w+)", query["sql"], re.DOTALL) for query in queries]
-    assert {found[1] for found in counted if found} & {"cfrecommend_event", "cfrecommend_order"} == {
-        "cfrecommend_order"
-    }
+    tables = {found[1] for found in counted if found}
+    assert "cfrecommend_order" in tables
+    assert "cfrecommend_event" not in tables
