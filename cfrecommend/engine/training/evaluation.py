@@ -69,7 +69,7 @@ def evaluate(
     Everything, the blend's weights included, is made afresh from the events before those.
     """
     replay = Replay(shop, days)
-    # The yardstick stays the same whatever the tuning makes of purchases and diversity.
+    # The measure stays the same whatever the tuning makes of purchases and diversity.
     tunings = {"tuning": params, **(rivals or {}), "best_sellers": Params(method="best_sellers")}
     blends = [tuning for tuning in tunings.values() if tuning.method == "blend"]
     # A draft goes live with the weights that the live tuning has learned, so a rival's are shared in the same way.
