@@ -17,7 +17,7 @@ from cfrecommend.serving.directory import Directory
 from cfrecommend.serving.merchandising import Rulebook, Steering
 from cfrecommend.serving.question import Question
 from cfrecommend.serving.reasons import FILLER, MORE, SAME_CATEGORY, Candidate
-from cfrecommend.serving.snapshot import Source
+from cfrecommend.serving.snapshot import Source, rank
 
 CHUNK = 16  # entries turned into Python objects at a time; most lists never need a second chunk
 NEWCOMER = 20  # with fewer events than this, a shopper's profile is worth a query
@@ -47,7 +47,7 @@ class Candidates:
         yield from buried
 
     def _varied(self, candidates: Iterator[Candidate]) -> Iterator[Candidate]:
-        widget, params, overview = self.question.widget, self.source.params, self.source.ranker.overview
+        widget, params, overview = self.question.widget, self.source.ranker.params, self.source.ranker.overview
         strength = (params.personal_diversity if widget.padded else 0) if widget.personal else params.product_diversity
         if not strength:
             return candidates
@@ -94,17 +94,20 @@ def gather(question: Question, source: Source, rules: Rulebook, *, best_sellers:
         past = history.read(shopper, source.build, directory)
         directory = past.directory
         if widget.padded:
-            repeats = source.params.repeats if question.repeats is None else question.repeats
+            repeats = source.ranker.params.repeats if question.repeats is None else question.repeats
             new = shopper and conf().SHOPPER_FIELDS and len(past.events) < NEWCOMER
             traits = np.array([trait for _, trait in profiles.traits(shopper)] if new else [], np.int64)
             ranking = ranker.recommended_for(past.events, past.row, traits, repeats)
             bought = set() if repeats else past.bought
         else:
-            ranking = getattr(ranker, widget.name)(past.events)
+            ranking = rank(ranker, widget.name, past.events)
     else:
         items = tuple(directory.ids.get(key, 0) for key in about)
         arguments = {None: (), "product": items or (0,), "products": (items,)}[widget.subject]
-        ranking = (source.rank if len(items) > 1 else source.remembered)(widget.name, *arguments)  # a cart is someone's
+        if len(items) > 1:  # a cart is someone's, so it is not remembered
+            ranking = rank(ranker, widget.name, *arguments)
+        else:
+            ranking = source.remembered(widget.name, *arguments)
     if best_sellers:
         ranking = ranker.best_sellers()
     steering = rules.steering(widget, about)

@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache, partial
 from math import inf
 from time import monotonic
 from typing import Any
-from weakref import proxy
 
 from django.core.signals import setting_changed
 from django.dispatch import receiver
@@ -30,18 +29,18 @@ class Source:
     """One tuning over one build."""
 
     build: int
-    params: Params
     ranker: Ranker
     directory: Directory
-
-    def rank(self, widget: str, *arguments: object) -> Ranking:
-        ranking: Ranking = getattr(self.ranker, widget)(*arguments)
-        return ranking
 
     @cached_property
     def remembered(self) -> Callable[..., Ranking]:
         """`rank`, for the products that are asked about most."""
-        return lru_cache(MOST_RANKINGS)(partial(Source.rank, proxy(self)))  # no cycle keeps an old build in memory
+        return lru_cache(MOST_RANKINGS)(partial(rank, self.ranker))
+
+
+def rank(ranker: Ranker, widget: str, *arguments: object) -> Ranking:
+    ranking: Ranking = getattr(ranker, widget)(*arguments)
+    return ranking
 
 
 @dataclass
@@ -110,7 +109,7 @@ def _source(build: int | None, params: Params, version: str) -> Source:
             raise Outdated
         return {item: bytes(row) for item, row in found}
 
-    return Source(build or 0, params, Ranker(overview, params, product_rows), _directory(len(overview), started))
+    return Source(build or 0, Ranker(overview, params, product_rows), _directory(len(overview), started))
 
 
 @lru_cache(maxsize=2)
